@@ -19,16 +19,25 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ufeff]")
 
 
 def hits(lines: Iterable[str], matcher: Matcher) -> Iterator[Hit]:
+    for paragraph in _paragraphs(lines):
+        yield from paragraph_hits(paragraph, matcher)
+
+
+def sentences(lines: Iterable[str]) -> Iterator[str]:
+    for paragraph in _paragraphs(lines):
+        yield from _sentences(paragraph)
+
+
+def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
     for block in _blocks(lines):
-        for paragraph in _unwrapped(block):
-            yield from paragraph_hits(paragraph, matcher)
+        yield from _unwrapped(block)
 
 
 def paragraph_hits(paragraph: str, matcher: Matcher) -> Iterator[Hit]:
     """At most one hit a sentence, so that no sentence has two classes or two splits."""
     if not matcher.may_match(paragraph):
         return
-    for text in _sentences(" ".join(_INVISIBLE.sub(" ", paragraph).split())):
+    for text in _sentences(paragraph):
         if len(text) <= SENTENCE_CHARACTERS and matcher.may_match(text):
             sentence = split_words(text)
             for found in matcher.candidates(sentence.words):
@@ -80,7 +89,8 @@ def _unwrapped(block: Sequence[str]) -> Iterator[str]:
     yield "".join(parts)
 
 
-def _sentences(text: str) -> Iterator[str]:
+def _sentences(paragraph: str) -> Iterator[str]:
+    text = " ".join(_INVISIBLE.sub(" ", paragraph).split())
     lower_case = text.islower()
     start = 0
     for stop in _STOP.finditer(text):

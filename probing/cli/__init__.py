@@ -1,0 +1,44 @@
+"""The `probing` command. Each subcommand imports what it needs when it runs."""
+
+from typing import Any
+
+import click
+
+from probing.cli import data, inspect, lstm, run, saved, serve, sweep
+from probing.errors import ProbingError, disk_faults
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with disk_faults():
+                return super().invoke(ctx)
+        except ProbingError as error:
+            from probing.cli.output import printable
+
+            raise _Refusal(printable(str(error))) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="probing-lab")
+def main() -> None:
+    """See what each layer of a language model knows about grammar."""
+
+
+for _command in (
+    serve.serve,
+    run.run,
+    inspect.inspect,
+    data.data,
+    data.fetch,
+    lstm.lstm,
+    saved.runs,
+    saved.report,
+    saved.cache,
+    sweep.sweep,
+):
+    main.add_command(_command)

@@ -1,0 +1,95 @@
+"""probing data, and probing fetch."""
+
+import gc
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probing.cli import options, output
+
+
+@click.group()
+def data() -> None:
+    """Check, list and mine datasets."""
+
+
+@data.command()
+@click.argument("path")
+@options.columns
+@options.as_json
+def check(path: str, as_json: bool, **columns: Any) -> None:
+    """Read a treebank or a table, and say what it holds."""
+    from probing.data import splits
+    from probing.store import datasets
+
+    gc.disable()  # The collector would spend a third of the time on objects that all stay.
+    try:
+        corpus = datasets.locate(path).load(options.take_columns(columns))
+    finally:
+        gc.enable()
+    labels = dict(corpus.labels().most_common())
+    warnings = [*corpus.warnings, *splits.overlaps(corpus)]
+    output.warn(warnings)
+    counts = {"format": corpus.format, "sentences": len(corpus.sentences), "words": corpus.words}
+    if as_json:
+        output.as_json({**counts, "labels": labels, "warnings": warnings})
+        return
+    origin = ", model-labelled" * corpus.model_labelled
+    output.say(f"{corpus.format}: {len(corpus.sentences):,} sentences, {corpus.words:,} words{origin}\n")
+    output.table(["Label", "Count"], labels.items())
+
+
+@data.command("list")
+def list_() -> None:
+    """The datasets that have a name."""
+    from probing.data.named import NAMED
+    from probing.store import datasets
+
+    found = [datasets.locate(name) for name in [*NAMED, *datasets.saved_names()]]
+    rows = [(d.name, d.title, "here" if d.at_hand else "to download") for d in found]
+    output.table(["Name", "What", "State"], rows)
+
+
+@data.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
+@click.option("--out", required=True, type=Path, help="A .csv, .tsv, .jsonl or .xlsx file to write.")
+@click.option("--verbs", type=Path, help="Your own list of verbs, in place of the study's 42.")
+@click.option("--max-per-verb", type=click.IntRange(1), help="Keep a seeded sample of each verb.")
+@options.seed
+def mine(paths: tuple[Path, ...], out: Path, **choices: Any) -> None:
+    """Find multi-word verbs in plain text, CoNLL-U, BNC XML or the Tatoeba export."""
+    from probing import terminal
+    from probing.data import mining
+
+    with terminal.progress() as progress:
+        mined = mining.mine(paths, out, progress=progress, **choices)
+    output.warn(mined.warnings)
+    rows = [(c.verb, c.label, c.split or "", c.sentences) for c in mined.counts]
+    output.table(["Verb", "Class", "Split", "Sentences"], rows)
+    output.say(f"Wrote {sum(c.sentences for c in mined.counts):,} sentences to {out}.")
+
+
+@click.command()
+@click.option("--model", "models", multiple=True, help="May be repeated.")
+@click.option("--data", "names", multiple=True, help="May be repeated.")
+def fetch(models: tuple[str, ...], names: tuple[str, ...]) -> None:
+    """Download models and data now, to work offline later.
+
+    With no options: distilgpt2, bert-base-uncased and ewt, which is all that the lessons use.
+    """
+    from probing import pipeline, terminal
+    from probing.errors import ProbingError
+
+    if not models and not names:
+        models, names = ("distilgpt2", "bert-base-uncased"), ("ewt",)
+    faults = []
+    for get, wanted in ((pipeline.fetch_model, models), (pipeline.fetch_data, names)):
+        for name in wanted:
+            try:
+                with terminal.progress() as progress:
+                    output.say(f"{name} is ready. {get(name, progress)}".strip())
+            except ProbingError as error:
+                faults.append(str(error))
+    if faults:
+        raise ProbingError("\n".join(faults))

@@ -1,0 +1,42 @@
+"""Results on stdout and warnings on stderr. Users' text is never read as markup."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import click
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def say(text: str = "", err: bool = False) -> None:
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    click.echo(printable(text).encode(encoding, "replace").decode(encoding), err=err)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", err=True)
+
+
+def as_json(value: object) -> None:
+    click.echo(json.dumps(value, allow_nan=False))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Aligned columns that are never cut or folded, so that they can be searched and pasted."""
+    from rich.cells import cell_len
+
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    if title:
+        say(title)
+    for row in cells:
+        padded = (c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
+        say("  ".join(padded).rstrip())
+    say()

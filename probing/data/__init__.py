@@ -1,0 +1,1 @@
+"""Files and named datasets, read into a Corpus."""

@@ -1,0 +1,85 @@
+"""Corpus: sentences with whatever labels their file gave them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+Span = tuple[int, int]
+"""The first word of a stretch, and the word after its last."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    words: tuple[str, ...]
+    spaces: tuple[bool, ...]
+    """Whether a space comes before each word."""
+    split: str | None = None
+    """train, dev, test, or the name of a further test set. None until the data is divided."""
+    place: str = ""
+    """Where it was read, for messages: "my.conllu, line 212"."""
+
+    # From a treebank. A missing value is "_".
+    tags: tuple[str, ...] = ()
+    relations: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    heads: tuple[int, ...] | None = None
+    """Counted from 0, with -1 for the root. None unless they form one tree."""
+
+    # From a labelled table.
+    label: str | None = None
+    group: str | None = None
+    marks: Mapping[str, Span] = field(default_factory=dict)
+    """The words to look at, by view: word, particle, object."""
+
+    @property
+    def text(self) -> str:
+        return join(self.words, self.spaces)
+
+
+def join(words: Sequence[str], spaces: Sequence[bool]) -> str:
+    return "".join(" " * space + word for word, space in zip(words, spaces, strict=True))
+
+
+def spaced(words: Sequence[str]) -> Sentence:
+    """The sentence that has a space between each two of these words."""
+    return Sentence(tuple(words), tuple(i > 0 for i in range(len(words))))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    format: str
+    """conllu, csv, tsv, xlsx, jsonl or senteval."""
+    sentences: tuple[Sentence, ...]
+    warnings: tuple[str, ...] = ()
+    model_labelled: bool = False
+    credit: str = ""
+
+    @property
+    def words(self) -> int:
+        return sum(len(sentence.words) for sentence in self.sentences)
+
+    def labels(self) -> Counter[str]:
+        """A treebank's UPOS tags or a table's classes, with their counts."""
+        counts = Counter(tag for s in self.sentences for tag in s.tags if tag != "_")
+        counts.update(s.label for s in self.sentences if s.label is not None)
+        return counts
+
+    def feature_names(self) -> list[str]:
+        """The word labels besides UPOS that take two values or more."""
+        bundles = {bundle for s in self.sentences for bundle in s.features}
+        pairs = {pair for bundle in bundles for pair in bundle.split("|") if "=" in pair}
+        values = Counter(pair.partition("=")[0] for pair in pairs)
+        relations = {relation for s in self.sentences for relation in s.relations} - {"_"}
+        return ["deprel"] * (len(relations) > 1) + sorted(k for k, n in values.items() if n > 1)
+
+    def offers(self) -> frozenset[str]:
+        """What the data has, in the words that tasks use to say what they need."""
+        present = {
+            "UPOS": any(tag != "_" for s in self.sentences for tag in s.tags),
+            "HEAD": any(s.heads is not None for s in self.sentences),
+            "DEPREL or FEATS": bool(self.feature_names()),
+            "label": any(s.label is not None for s in self.sentences),
+            "particle": all("particle" in s.marks for s in self.sentences),
+        }
+        return frozenset(name for name, found in present.items() if found)

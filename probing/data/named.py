@@ -1,0 +1,160 @@
+"""Datasets that are known by name."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from probing import files, paths
+from probing.data import reading
+from probing.data.corpus import Corpus
+from probing.data.download import Remote
+from probing.progress import Progress, silent
+from probing.spec import Columns
+
+TREEBANK = frozenset({"UPOS", "HEAD", "DEPREL or FEATS"})
+VERBS = frozenset({"label", "particle"})
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    title: str
+    offers: frozenset[str]
+    sentences: int
+    words: int
+    credit: str = ""
+    model_labelled: bool = False
+    local: Path | None = None
+    remotes: tuple[Remote, ...] = ()
+    columns: Columns = Columns()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def at_hand(self) -> bool:
+        return all(remote.find() for remote in self.remotes)
+
+    def fingerprint(self) -> str | None:
+        """A hash of the content; None while it depends on a download still to come."""
+        if self.local is None:
+            return files.digest([remote.sha256 for remote in self.remotes])
+        content = reading.data_files(self.local)
+        names = [path.name for path in content] if len(content) > 1 else []
+        return files.digest(files.digest_files(content), names, self.columns.model_dump())
+
+    def fetch(self, progress: Progress = silent) -> list[Path]:
+        if self.local is not None:
+            return reading.data_files(self.local)
+        return [remote.fetch(progress) for remote in self.remotes]
+
+    def load(self, columns: Columns | None = None, progress: Progress = silent) -> Corpus:
+        chosen = self.columns.model_copy(update=(columns or Columns()).model_dump(exclude_none=True))
+        corpus = reading.read_files(self.name, self.fetch(progress), chosen)
+        return replace(corpus, model_labelled=self.model_labelled, credit=self.credit)
+
+
+class MinedDataset(Dataset):
+    """Running text that is downloaded, then mined for verbs once."""
+
+    def fingerprint(self) -> str | None:
+        found = self.remotes[0].find()
+        return files.digest_files([found]) if found else None
+
+    def fetch(self, progress: Progress = silent) -> list[Path]:
+        from probing.data import mining
+
+        source = self.remotes[0].fetch(progress)
+        mined = paths.cache() / "mined" / f"{self.name}-{self.fingerprint()}.csv"
+        with files.lock(mined.stem):
+            if not mined.exists():
+                mining.mine([source], mined, max_per_verb=250, progress=progress)
+        return [mined]
+
+
+def _treebank(folder: str, stem: str, **checksums: str) -> tuple[Remote, ...]:
+    root = f"https://raw.githubusercontent.com/UniversalDependencies/{folder}/r2.16"
+    names = {f"{stem}-ud-{split}.conllu": sha256 for split, sha256 in checksums.items()}
+    return tuple(Remote(f"{folder}/{name}", f"{root}/{name}", sha) for name, sha in names.items())
+
+
+def _pud(code: str, language: str, words: int, sha256: str) -> Dataset:
+    return Dataset(
+        f"pud-{code}",
+        f"{language} PUD",
+        TREEBANK,
+        1000,
+        words,
+        f"UD {language} PUD 2.16, by Google, DFKI and the UD contributors (CC BY-SA 3.0)",
+        remotes=_treebank(f"UD_{language}-PUD", f"{code}_pud", test=sha256),
+    )
+
+
+_MODEL_LABELLED = "Written and labelled by a language model for Probing Lab (MIT licence)"
+_ALL = [
+    Dataset(
+        "starter",
+        "English, model-labelled",
+        TREEBANK,
+        645,
+        8478,
+        _MODEL_LABELLED,
+        model_labelled=True,
+        local=paths.ASSETS / "starter",
+    ),
+    Dataset(
+        "ewt",
+        "English Web Treebank",
+        TREEBANK,
+        16_622,
+        254_818,
+        "UD English EWT 2.16, by Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer, Manning "
+        "and the UD contributors (CC BY-SA 4.0)",
+        remotes=_treebank(
+            "UD_English-EWT",
+            "en_ewt",
+            train="3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
+            dev="531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
+            test="e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
+        ),
+    ),
+    _pud("en", "English", 21_180, "8c23ea47522ca67cca7d1783e536aaa11e01a4b28465b9c40b7d222bf64863d2"),
+    _pud("fr", "French", 24_726, "d305b524a3f14c5f7e397ab0e2e3dca351acf5bb2f4233d721040cf4b28fc03c"),
+    _pud("zh", "Chinese", 21_415, "d3393dd44eb9ae71a6eaa626581c1f760db6148f0d2c6378c2200835e2ede37a"),
+    Dataset(
+        "vtb",
+        "Vietnamese VTB",
+        TREEBANK,
+        3323,
+        58_069,
+        "UD Vietnamese VTB 2.16, by the VLSP project and the UD contributors (CC BY-SA 4.0)",
+        remotes=_treebank(
+            "UD_Vietnamese-VTB",
+            "vi_vtb",
+            train="1df180722db99b724f7368aca50597133bee28606de3394cd8d12a57da89978d",
+            dev="0b779257b9225575b3b30e15d64cc4ef9945a77f8cceb9f92d794b483a2752dd",
+            test="abc1b0ea98661bbb494a8c0da123ba2fe1a3ef71322c380fe66468884d9b4285",
+        ),
+    ),
+    Dataset(
+        "starter-verbs",
+        "multi-word verbs, model-labelled",
+        VERBS,
+        1420,
+        16_300,
+        _MODEL_LABELLED,
+        model_labelled=True,
+        local=paths.ASSETS / "starter-verbs.tsv",
+    ),
+    MinedDataset(
+        "tatoeba-verbs",
+        "multi-word verbs, mined from Tatoeba",
+        VERBS,
+        6000,  # A guess for the time estimate: the export changes weekly.
+        60_000,
+        "The contributors of tatoeba.org (CC BY 2.0 FR); labelled by verb, by pattern matching",
+        remotes=(
+            Remote(
+                "tatoeba/eng_sentences.tsv.bz2",
+                "https://downloads.tatoeba.org/exports/per_language/eng/eng_sentences.tsv.bz2",
+            ),
+        ),
+    ),
+]
+NAMED = {dataset.name: dataset for dataset in _ALL}

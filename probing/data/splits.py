@@ -1,0 +1,115 @@
+"""Dividing a corpus into train, dev and test, and sampling it."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from probing.data.corpus import Corpus, Sentence
+from probing.errors import ProbingError
+
+
+def _units(sentences: Sequence[Sentence], among: Sequence[int]) -> list[list[int]]:
+    """Sentences that must stay on one side: those of a group, and equal ones."""
+    parent = {i: i for i in among}
+
+    def root(i: int) -> int:
+        while parent[i] != i:
+            parent[i] = parent[parent[i]]
+            i = parent[i]
+        return i
+
+    first: dict[object, int] = {}
+    for i in among:
+        for key in filter(None, (sentences[i].words, sentences[i].group)):
+            parent[root(i)] = root(first.setdefault(key, i))
+    units = defaultdict(list)
+    for i in among:
+        units[root(i)].append(i)
+    return list(units.values())
+
+
+def _hold_out(
+    sentences: Sequence[Sentence], among: Sequence[int], parts: Sequence[str], seed: int
+) -> dict[int, str]:
+    """A tenth of each class for each of `parts`, as nearly as whole units allow."""
+    units = _units(sentences, among)
+    random.Random(seed).shuffle(units)
+    classes = [Counter(sentences[i].label for i in unit) for unit in units]
+    left = Counter(sentences[i].label for i in among)
+    wanted = {label: max(1, round(count / 10)) for label, count in left.items()}
+    held: dict[str, Counter[str | None]] = {part: Counter() for part in parts}
+    chosen = dict.fromkeys(among, "train")
+    for unit, counts in zip(units, classes, strict=True):
+        if any(left[label] == count for label, count in counts.items()):
+            continue  # Training keeps some of every class.
+        main = counts.most_common(1)[0][0]
+        part = next((part for part in parts if held[part][main] < wanted[main]), None)
+        if part:
+            held[part].update(counts)
+            left.subtract(counts)
+            chosen.update(dict.fromkeys(unit, part))
+    return chosen
+
+
+def divide(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
+    """Give every sentence a split. A split that the data has is kept."""
+    sentences, warnings = corpus.sentences, list(corpus.warnings)
+    present = {sentence.split for sentence in sentences}
+    if "train" not in present:
+        among = list(range(len(sentences)))
+        parts = ["test", "dev"]
+        warnings.append(
+            f"{corpus.name} has no training split of its own, so it was divided 80/10/10 "
+            f"with seed {seed}."
+        )
+    else:
+        among = [i for i, sentence in enumerate(sentences) if sentence.split == "train"]
+        parts = [part for part in ("test", "dev")[: 1 + need_dev] if part not in present]
+        warnings += [
+            f"{corpus.name} has no {part} split, so a tenth of its training data serves as one."
+            for part in parts
+        ]
+    if parts:
+        chosen = _hold_out(sentences, among, parts, seed)
+        sentences = tuple(
+            replace(s, split=chosen[i]) if i in chosen else s for i, s in enumerate(sentences)
+        )
+    if not any(sentence.split == "test" for sentence in sentences):
+        raise ProbingError(
+            f"{corpus.name} has too few different sentences or groups to hold any out for "
+            "testing. Add more."
+        )
+    return replace(corpus, sentences=sentences, warnings=tuple(warnings))
+
+
+def overlaps(corpus: Corpus) -> list[str]:
+    """Warnings about what the training and the test data share."""
+    train = [s for s in corpus.sentences if s.split == "train"]
+    test = [s for s in corpus.sentences if s.split == "test"]
+    seen = {s.words for s in train}
+    warnings = []
+    if repeated := sum(s.words in seen for s in test):
+        warnings.append(
+            f"{repeated:,} of the {len(test):,} test sentences also occur in the training data."
+        )
+    if shared := sorted({s.group for s in train if s.group} & {s.group for s in test if s.group}):
+        warnings.append(
+            f"The data's own split puts {len(shared):,} groups in both train and test, such as "
+            f"{shared[0]!r}. Without the split column, each group is kept on one side."
+        )
+    return warnings
+
+
+def sample(corpus: Corpus, limit: int | None, seed: int) -> Corpus:
+    """A seeded sample of `limit` training sentences and a quarter as many of each other split."""
+    if limit is None:
+        return corpus
+    by_split = defaultdict(list)
+    for i, sentence in enumerate(corpus.sentences):
+        by_split[sentence.split].append(i)
+    kept: list[int] = []
+    for split, members in by_split.items():
+        count = limit if split == "train" else max(1, limit // 4)
+        kept += random.Random(f"{seed} {split}").sample(members, min(count, len(members)))
+    return replace(corpus, sentences=tuple(corpus.sentences[i] for i in sorted(kept)))

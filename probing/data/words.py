@@ -1,0 +1,55 @@
+"""Running text to words, the way that the English UD treebanks divide it."""
+
+import regex
+
+from probing.data.corpus import Sentence
+
+_KEPT_PREFIXES = "e|co|re|de|un|bi|ex|pre|pro|non|mid|mis|sub|anti|post|semi|vice|multi|inter|over"
+_ABBREVIATIONS = (
+    "Mrs?|Ms|Dr|Prof|Sr|Jr|St|Mt|Inc|Ltd|Corp|Co|vs|Gen|Sen|Rep|Gov|Capt|Sgt|Lt|Col|Rev"
+    "|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc|approx"
+)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTER = rf"[\w--[{_UNSPACED}]]"
+_WORD = regex.compile(
+    rf"""
+      (?:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
+    | [\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+
+    | (?:\p{{L}}\.){{2,8}}(?!\w)(?!\s*$)
+    | (?:\p{{L}}\.){{1,8}}\p{{L}}(?=\.\s*$)
+    | (?:{_ABBREVIATIONS}|[A-HJ-Z])\.(?=[\s,])(?!\s*$)
+    | \d+(?:[.,:/]\d+)+
+    | \d+(?=(?i:am|pm|km|kg|cm|mm|lbs?|ft)\b)
+    | (?i:(?:{_KEPT_PREFIXES})-(?=\p{{L}}))?{_LETTER}+(?:['’&]{_LETTER}+|\.(?:com|org|net)\b)*
+    | (?i:['’](?:s|m|d|re|ve|ll))(?!\w)
+    | [:;]-?[()DP](?!\w)
+    | [.!?]+ | -+ | \*+ | =+
+    | (?=\S)\X
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_CLITIC = regex.compile(r"(?i)(?<=.)(?:n['’]t|['’](?:s|m|d|re|ve|ll))$")
+_FUSED = {"cannot": 3, "gonna": 3, "wanna": 3, "gotta": 3}
+
+
+def _parts(token: str) -> list[str]:
+    if cut := _FUSED.get(token.lower()):
+        return [token[:cut], token[cut:]]
+    clitics: list[str] = []
+    while len(clitics) < 3 and (clitic := _CLITIC.search(token)):
+        clitics.insert(0, clitic.group())
+        token = token[: clitic.start()]
+    return [token, *clitics]
+
+
+def split_words(text: str) -> Sentence:
+    """Divide a text into words, and keep where its spaces were."""
+    words: list[str] = []
+    spaces: list[bool] = []
+    end = 0
+    for match in _WORD.finditer(text):
+        for i, part in enumerate(_parts(match.group())):
+            spaces.append(bool(words) and i == 0 and match.start() > end)
+            words.append(part)
+        end = match.end()
+    return Sentence(tuple(words), tuple(spaces))

@@ -1,0 +1,39 @@
+"""The one error that users are meant to read."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_UNUSABLE = (
+    errno.EACCES,
+    errno.EPERM,
+    errno.EROFS,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EEXIST,
+    errno.ENAMETOOLONG,
+)
+
+
+class ProbingError(Exception):
+    """The input is at fault. The message names the cause and the cure."""
+
+
+@contextmanager
+def disk_faults() -> Iterator[None]:
+    """Turn a full or read-only disk into a message."""
+    try:
+        yield
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise ProbingError(
+                f"The disk is full{where}. Nothing that was saved is lost. Free some space "
+                "(`probing cache clear` helps), and try again."
+            ) from None
+        if error.errno in _UNUSABLE:
+            raise ProbingError(
+                f"{error.strerror}{where}. Check that path, or set PROBING_HOME to a folder "
+                "that you can write to."
+            ) from None
+        raise

@@ -1,0 +1,90 @@
+"""From a request to the saved run that answers it, without importing torch."""
+
+import os
+from itertools import product
+
+from probing import files, tasks
+from probing.data import splits
+from probing.errors import ProbingError
+from probing.models import families
+from probing.progress import Progress, silent
+from probing.result import RunResult
+from probing.spec import RunSpec
+from probing.store import datasets, runs
+from probing.tasks.base import Task
+
+METHOD = 1
+"""Raise this with any change that changes scores: saved runs still open, but are not reused."""
+
+ADDITIONS = ("random_weights", "description_length", "cross_validate")
+"""Options that add scores and change none."""
+
+
+def _absolute(name: str) -> str:
+    path = os.path.expanduser(name)
+    return os.path.abspath(path) if os.path.exists(path) else name
+
+
+def normalised(spec: RunSpec) -> RunSpec:
+    """With absolute paths, and refused if it sets an option that its task does not have."""
+    task = tasks.task(spec.task)
+    for option in sorted(spec.choices().keys() - task.options):
+        if owners := [other.name for other in tasks.tasks().values() if option in other.options]:
+            raise ProbingError(
+                f"The option {option.replace('_', '-')} does not apply to the task {spec.task}, "
+                f"only to {', '.join(owners)}. Leave it out."
+            )
+    return spec.but(
+        model=spec.model if spec.model in families.offered() else _absolute(spec.model),
+        data=spec.data if datasets.is_name(spec.data) else _absolute(spec.data),
+    )
+
+
+def content(spec: RunSpec) -> str | None:
+    """A hash of the method, the model's weights and the data. None before their download."""
+    data = datasets.locate(spec.data).fingerprint()
+    model = families.family(spec.model).fingerprint(spec.model)
+    return files.digest(METHOD, model, data)[:8] if model and data else None
+
+
+def saved(spec: RunSpec) -> RunResult | None:
+    """The user's own run of just this request, on today's model and data."""
+    current = content(spec)
+    folder = runs.root() / f"{runs.prefix(spec)}{current}"
+    return runs.read(folder) if current and folder.is_dir() else None
+
+
+def best_known(spec: RunSpec) -> RunResult | None:
+    """A run to show for this request: the user's own, or else a precomputed one.
+
+    It may hold further scores, and its model may have left the machine.
+    """
+    free = [o for o in ADDITIONS if not getattr(spec, o)]
+    richer = [
+        spec.model_copy(update=dict(zip(free, values, strict=True)))
+        for values in product((False, True), repeat=len(free))
+    ]
+    for where in (runs.root(), runs.PRECOMPUTED):
+        found = [r for s in richer for r in runs.listing(where, runs.prefix(s))[0]]
+        if found and where != runs.PRECOMPUTED:
+            data = datasets.locate(spec.data).fingerprint()
+            model = families.family(spec.model).fingerprint(spec.model)
+            found = [
+                result
+                for result in found
+                if result.info["method"] == METHOD
+                and data in (None, result.info["data"]["fingerprint"])
+                and model in (None, result.info["model"]["fingerprint"])
+            ]
+        if found:
+            return found[0]
+    return None
+
+
+def prepare(spec: RunSpec, progress: Progress = silent) -> Task:
+    """The task, on its divided and sampled data."""
+    kind = tasks.task(spec.task)
+    corpus = datasets.locate(spec.data).load(spec.columns, progress)
+    kind.check(corpus)
+    corpus = splits.divide(corpus, spec.seed, need_dev=kind.kind != "sentences")
+    return kind(splits.sample(corpus, spec.limit, spec.seed), spec)

@@ -1,0 +1,1 @@
+"""Scores, intervals and projections: arrays in, numbers out. Nothing here imports torch."""

@@ -1,0 +1,65 @@
+"""Scores with percentile-bootstrap intervals that resample whole sentences or groups."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    """NaN where the score is undefined."""
+    resampled: NDArray[np.float64]
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """A paired difference, if both come from the same Bootstrap."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+    def interval(self) -> tuple[float, float]:
+        defined = self.resampled[np.isfinite(self.resampled)]
+        low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
+        return float(low), float(high)
+
+
+class Bootstrap:
+    """Resamples of some units. The same units and seed give the same resamples."""
+
+    def __init__(self, units: ArrayLike, seed: int, classes: ArrayLike | None = None) -> None:
+        """`units` has an entry for each item. With `classes`, units are drawn within each."""
+        names, first, self.unit = np.unique(units, return_index=True, return_inverse=True)
+        strata = np.zeros(len(names)) if classes is None else np.asarray(classes)[first]
+        random = np.random.default_rng(seed)
+        # How often each resample holds each unit. Column 0 is the data itself.
+        self._times = np.ones((len(names), RESAMPLES + 1), np.float64)
+        for stratum in np.unique(strata):
+            members = np.flatnonzero(strata == stratum)
+            for resample in range(1, RESAMPLES + 1):
+                drawn = random.integers(len(members), size=len(members))
+                self._times[members, resample] = np.bincount(drawn, minlength=len(members))
+
+    def mean(
+        self, totals: ArrayLike, counts: ArrayLike = 1, strata: ArrayLike | None = None
+    ) -> Estimate:
+        """Σ totals / Σ counts over the items. With `strata`, the mean of that over the strata.
+
+        An item whose total is NaN is left out.
+        """
+        from scipy import sparse
+
+        total = np.asarray(totals, np.float64)
+        defined = np.isfinite(total)
+        stratum = np.unique(0 * self.unit if strata is None else strata, return_inverse=True)[1]
+        shape = (stratum.max(initial=0) + 1, len(self._times))
+
+        def sums(values: Any) -> Any:
+            entries = np.where(defined, values, 0.0), (stratum, self.unit)
+            return sparse.csr_array(entries, shape=shape) @ self._times
+
+        with np.errstate(invalid="ignore", divide="ignore"):
+            ratios = sums(total) / sums(counts)
+            means = np.nansum(ratios, axis=0) / np.isfinite(ratios).sum(axis=0)
+        return Estimate(float(means[0]), means[1:])

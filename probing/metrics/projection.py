@@ -1,0 +1,94 @@
+"""Layers in two dimensions, each laid out like its neighbour."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probing.metrics.gdv import library
+
+POINTS = 3000
+COMPONENTS = 50
+_NEIGHBOURS = 15
+# Numba aborts the process if two of its parallel regions run at once.
+_ONE_FIT = threading.Lock()
+
+Points = NDArray[np.float32]
+
+
+def _spectrum(x: Any) -> tuple[Any, Any]:
+    """The eigenvalues, in rising order, and the eigenvectors of centred vectors' scatter."""
+    scatter = x.T @ x
+    values, vectors = library(x).linalg.eigh(scatter.cpu() if getattr(x, "is_mps", 0) else scatter)
+    return values, library(x).asarray(vectors, device=x.device)
+
+
+def components(z: Any) -> Points:
+    """The leading principal components of z-scores, the largest first."""
+    # A few dimensions of some models hold huge values, which would flatten the picture.
+    z = z.clip(-4, 4)
+    z = z - z.mean(0)
+    leading = np.array((z @ _spectrum(z)[1][:, -COMPONENTS:]).tolist(), np.float32)[:, ::-1]
+    return np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))])
+
+
+def effective_rank(x: Any) -> float:
+    """The exponential of the entropy of the centred vectors' normalised singular values."""
+    singular = np.sqrt(np.array(_spectrum(x - x.mean(0))[0].tolist()).clip(0))
+    shares = singular[singular > 0] / singular.sum()
+    return float(np.exp(-(shares * np.log(shares)).sum()))
+
+
+def aligned(layout: Points, like: Points | None) -> Points:
+    """Centred, scaled to unit spread, and turned or mirrored to lie closest to `like`."""
+    layout = layout - layout.mean(0)
+    layout = layout / (np.sqrt((layout**2).mean()) or 1)
+    if like is None:
+        return layout
+    left, _, right = np.linalg.svd(layout.T @ like)
+    return np.asarray(layout @ left @ right, np.float32)
+
+
+def pca_layout(reduced: Points, neighbour: Points | None, seed: int) -> Points:
+    return reduced[:, :2]
+
+
+def umap_layout(reduced: Points, neighbour: Points | None, seed: int) -> Points:
+    """UMAP on exact neighbours, started from the neighbouring layer's layout or else from PCA."""
+    if len(reduced) < 5:
+        return reduced[:, :2]
+    random = np.random.default_rng(seed)
+    # Layer 0 gives every use of a word the same vector, and UMAP needs distinct points.
+    reduced = reduced + random.normal(0, 1e-3 * (reduced.std() or 1), reduced.shape)
+    start = aligned(reduced[:, :2], None) if neighbour is None else neighbour
+    count = min(_NEIGHBOURS, len(reduced) - 1)
+    with _ONE_FIT, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import umap
+        from sklearn.neighbors import NearestNeighbors
+
+        distances, nearest = NearestNeighbors(n_neighbors=count).fit(reduced).kneighbors(reduced)
+        mapper = umap.UMAP(
+            n_neighbors=count,
+            n_epochs=200 if neighbour is None else 100,
+            init=start.astype(np.float32),
+            precomputed_knn=(nearest, distances.astype(np.float32)),
+            random_state=seed,
+        )
+        return np.asarray(mapper.fit_transform(reduced), np.float32)
+
+
+def layouts(
+    layers: Mapping[int, Points], lay_out: Callable[[Points, Points | None, int], Points], seed: int
+) -> Iterator[tuple[int, Points]]:
+    """Every layer's layout, from the middle one outwards."""
+    order = sorted(layers)
+    middle = len(order) // 2
+    done: dict[int, Points] = {}
+    for i in sorted(range(len(order)), key=lambda i: abs(i - middle)):
+        neighbour = done.get(i + 1 if i < middle else i - 1)
+        done[i] = aligned(lay_out(layers[order[i]].astype(np.float32), neighbour, seed), neighbour)
+        yield order[i], done[i]

@@ -1,0 +1,88 @@
+"""Words to pieces, so that every piece belongs to exactly one word.
+
+Each word is encoded by itself, with a space before it where the text has one.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from probing.data.corpus import Sentence
+
+
+def _drop_prefix(part: Any) -> bool:
+    """Stop a tokenizer's description from putting a space before the text. True if it did so."""
+    if isinstance(part, list):
+        return any([_drop_prefix(item) for item in part])  # noqa: C419 (every item is edited)
+    if not isinstance(part, dict):
+        return False
+    if part.get("type") == "Metaspace" and part.get("prepend_scheme") != "never":
+        part["prepend_scheme"] = "never"
+    elif part.get("type") == "ByteLevel" and part.get("add_prefix_space"):
+        part["add_prefix_space"] = False
+    elif part.get("type") == "Prepend":
+        part.clear()
+        part.update(type="Sequence", normalizers=[])
+    else:
+        return _drop_prefix(list(part.values()))
+    return True
+
+
+def _plain(description: dict[str, Any]) -> Any:
+    """A tokenizer that neither pads nor cuts, and reads "[SEP]" as text."""
+    backend = Tokenizer.from_str(json.dumps({**description, "padding": None, "truncation": None}))
+    backend.encode_special_tokens = True
+    return backend
+
+
+class WordTokenizer:
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self.unknown: int | None = tokenizer.unk_token_id
+        self._special = {
+            **dict(zip(tokenizer.all_special_tokens, tokenizer.all_special_ids, strict=True)),
+            **{t.content: i for i, t in tokenizer.added_tokens_decoder.items() if t.special},
+        }
+        self._backend: Any = None
+        self._unprefixed: Any = None
+        if hasattr(tokenizer, "backend_tokenizer"):
+            description = json.loads(tokenizer.backend_tokenizer.to_str())
+            self._backend = _plain(description)
+            if _drop_prefix([description["normalizer"], description["pre_tokenizer"]]):
+                self._unprefixed = _plain(description)
+
+        bare = tokenizer.encode("a", add_special_tokens=False)
+        whole = tokenizer.encode("a")
+        start = next(i for i in range(len(whole) + 1) if whole[i : i + len(bare)] == bare)
+        self.prefix: list[int] = whole[:start]
+        self.suffix: list[int] = whole[start + len(bare) :]
+
+    def cut(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+        # A tokenizer that prefixes the text treats the first word as one with a space before it.
+        first = self._unprefixed is not None
+        keyed = [list(zip(s.words, (first, *s.spaces[1:]), strict=True)) for s in sentences]
+        pieces = {key: self._word(*key) for key in {key for keys in keyed for key in keys}}
+        return [[pieces[key] for key in keys] for keys in keyed]
+
+    def _word(self, word: str, space: bool) -> list[int]:
+        ids = self._encode(word, space)
+        if any(token in word and id_ in ids for token, id_ in self._special.items()):
+            # A SentencePiece vocabulary holds "</s>" as an ordinary entry too, so spell it out.
+            ids = [i for n, c in enumerate(word) for i in self._encode(c, space and n == 0)]
+        if not ids and self.unknown is not None:
+            return [self.unknown]
+        return ids or self._encode("?", space)
+
+    def _encode(self, text: str, space: bool) -> list[int]:
+        if self._backend is None:
+            options = {"add_special_tokens": False, "split_special_tokens": True}
+            return list(self.tokenizer.encode(" " * space + text, **options))
+        if self._unprefixed is None:
+            return list(self._backend.encode(" " * space + text, add_special_tokens=False).ids)
+        if space:
+            return list(self._backend.encode(text, add_special_tokens=False).ids)
+        head, _, rest = text.partition(" ")
+        ids = list(self._unprefixed.encode(head, add_special_tokens=False).ids)
+        return ids + self._encode(rest, True) if rest else ids

@@ -1,0 +1,121 @@
+"""Running an Encoder over sentences: sorted batches, windows, and pieces pooled into words."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from probing.data.corpus import Sentence, Span
+from probing.errors import ProbingError
+from probing.models import hardware
+from probing.models.encoder import Encoder
+from probing.models.families import LOCK
+
+BATCH_PIECES = {"cpu": 1024, "mps": 4096, "cuda": 16384}
+
+Wanted = Sequence[Span | None]
+"""The vectors to keep of one sentence: stretches of words, and None for the whole sentence."""
+
+
+
+class Extraction:
+    """The vectors of some sentences, in batches from the longest sentence to the shortest."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        sentences: Sequence[Sentence],
+        wanted: Sequence[Wanted] | None = None,
+        pooling: str = "mean",
+    ) -> None:
+        """Without `wanted`, every word gets a vector."""
+        self.encoder, self.wanted, self.pooling = encoder, wanted, pooling
+        with LOCK:
+            self.pieces = encoder.cut(sentences)
+        self.lengths = [sum(map(len, words)) for words in self.pieces]
+        # Longest first, so that a lack of memory shows at once.
+        self.order = sorted(range(len(sentences)), key=lambda i: -self.lengths[i])
+
+    def unknown_share(self) -> float:
+        """The share of words that the model reads as nothing but its unknown piece."""
+        unknown = [self.encoder.unknown]
+        return sum(words.count(unknown) for words in self.pieces) / sum(map(len, self.pieces))
+
+    def batches(self, start: int = 0) -> Iterator[tuple[list[int], Tensor]]:
+        """From `order[start]` on: sentence numbers, and their (layers, vectors, width) tensor."""
+        budget = BATCH_PIECES[self.encoder.settings.device]
+        while start < len(self.order):
+            longest = self.lengths[self.order[start]]
+            count = 1 if longest > self.encoder.window else max(1, budget // (longest + 1))
+            batch = self.order[start : start + count]
+            try:
+                vectors = self._vectors(batch)
+            except (RuntimeError, MemoryError) as error:
+                if not hardware.out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise ProbingError(
+                        f"Memory ran out on a single sentence of {longest:,} pieces. "
+                        "Use a smaller model, shorter sentences or another device."
+                    ) from None
+                budget = len(batch) * (longest + 1) // 2
+                continue
+            yield batch, vectors
+            start += len(batch)
+
+    def _vectors(self, batch: list[int]) -> Tensor:
+        ids = [[piece for word in self.pieces[i] for piece in word] for i in batch]
+        with LOCK:
+            long = len(ids[0]) > self.encoder.window
+            states, first = (self._in_windows(ids[0]), 0) if long else self.encoder.states(ids)
+        positions: list[int] = []
+        offsets = []
+        for row, i in enumerate(batch):
+            for start, stop in self._stretches(i, row * states[0].shape[1] + first):
+                offsets.append(len(positions))
+                positions.extend(range(start, stop))
+        device = states[0].device
+        bags, starts = torch.tensor(positions, device=device), torch.tensor(offsets, device=device)
+        pooled = torch.zeros(len(states), len(offsets), self.encoder.width, device=device)
+        for layer, state in enumerate(states):
+            table = state.flatten(0, 1).float()
+            pooled[layer, :, : table.shape[1]] = functional.embedding_bag(bags, table, starts)
+        return pooled
+
+    def _stretches(self, sentence: int, origin: int) -> Iterator[Span]:
+        """The positions to average for each wanted vector."""
+        edges = list(accumulate(map(len, self.pieces[sentence]), initial=origin))
+        every = ((i, i + 1) for i in range(len(edges) - 1))
+        for span in every if self.wanted is None else self.wanted[sentence]:
+            if span is None:
+                yield edges[0], edges[-1]
+                continue
+            start, stop = edges[span[0]], edges[span[1]]
+            if self.pooling == "first":
+                stop = start + 1
+            elif self.pooling == "last":
+                start = stop - 1
+            yield start, stop
+
+    def _in_windows(self, ids: list[int]) -> list[Tensor]:
+        """Windows overlap by half, and each piece comes from one in which it has context."""
+        window = self.encoder.window
+        ahead = 0 if self.encoder.left_to_right else window // 4
+        kept: list[list[Tensor]] = []
+        done = 0
+        for start in [*range(0, len(ids) - window, max(1, window // 2)), len(ids) - window]:
+            states, first = self.encoder.states([ids[start : start + window]])
+            stop = len(ids) if start + window == len(ids) else start + window - ahead
+            kept.append([state[:, first + done - start : first + stop - start] for state in states])
+            done = stop
+        return [torch.cat(parts, dim=1) for parts in zip(*kept, strict=True)]
+
+    def arrays(self) -> list[Tensor]:
+        """One (layers, words, width) tensor a sentence, on the CPU and in the order given."""
+        found: dict[int, Tensor] = {}
+        for batch, vectors in self.batches():
+            counts = [len((self.wanted or self.pieces)[i]) for i in batch]
+            found.update(zip(batch, vectors.cpu().split(counts, dim=1), strict=True))
+        return [found[i].contiguous() for i in range(len(found))]

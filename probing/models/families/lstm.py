@@ -1,0 +1,107 @@
+"""Word-level LSTMs: ours, the study's, one that a user trained, or a checkpoint file."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from probing import files, paths
+from probing.data.download import Remote
+from probing.errors import ProbingError
+from probing.models.encoder import Encoder, Family, Outline, Settings
+from probing.progress import Progress
+
+SMALL, GULORDAVA = "lstm-small", "lstm-gulordava"
+
+_HOST = "https://dl.fbaipublicfiles.com/colorless-green-rnns"
+_CHECKPOINT = "hidden650_batch128_dropout0.2_lr20.0.pt"
+REMOTES = (
+    Remote(f"{GULORDAVA}/{_CHECKPOINT}", f"{_HOST}/best-models/English/{_CHECKPOINT}"),
+    Remote(f"{GULORDAVA}/vocab.txt", f"{_HOST}/training-data/English/vocab.txt"),
+)
+_NOTICES = {
+    SMALL: "lstm-small is a small stand-in. It has read about a sixtieth of the text that the "
+    "study's LSTM has, and its tags are about level with the word-type baseline, so its scores "
+    "say little about recurrence as such.",
+    GULORDAVA: "lstm-gulordava is the LSTM of Gulordava and others (2018). Its licence is "
+    "CC BY-NC 4.0: give credit, and make no commercial use of it.",
+}
+
+
+def _folder(name: str) -> Path | None:
+    """The model's folder, if it is in our own format."""
+    folder = paths.ASSETS / SMALL if name == SMALL else Path(name)
+    return folder if name != GULORDAVA and (folder / "lstm.json").is_file() else None
+
+
+def _checkpoint(name: str) -> list[Path] | None:
+    """A checkpoint and its word list, if both are on this machine."""
+    if name == GULORDAVA:
+        found = [path for remote in REMOTES if (path := remote.find())]
+        return found if len(found) == len(REMOTES) else None
+    path = Path(name)
+    candidates = sorted(path.glob("*.pt")) if path.is_dir() else [path]
+    if len(candidates) != 1 or not candidates[0].with_name("vocab.txt").is_file():
+        return None
+    return [candidates[0], candidates[0].with_name("vocab.txt")]
+
+
+class Lstm(Family):
+    names = (SMALL, GULORDAVA)
+
+    def claims(self, name: str) -> bool:
+        path = Path(name)
+        try:
+            if name in self.names or _folder(name) or path.is_file():
+                return True
+            return path.is_dir() and not (path / "config.json").exists() and bool(_checkpoint(name))
+        except OSError:  # Too long to be a path.
+            return False
+
+    def fingerprint(self, name: str) -> str | None:
+        if folder := _folder(name):
+            content = [folder / "lstm.safetensors", folder / "vocabulary.json"]
+            return files.digest_files(path for path in content if path.is_file())
+        checkpoint = _checkpoint(name)
+        return files.digest_files(checkpoint) if checkpoint else None
+
+    def outline(self, name: str) -> Outline | None:
+        if name == GULORDAVA:
+            return Outline(3, 650, 0 if _checkpoint(name) else 290_000_000)
+        try:
+            record = json.loads(((_folder(name) or Path(name)) / "lstm.json").read_bytes())
+            return Outline(int(record["layers"]), int(record["width"]))
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def load(self, name: str, settings: Settings, progress: Progress) -> Encoder:
+        from probing.models import lstm
+
+        weights, vocabulary = lstm.read(_folder(name) or self._converted(name, progress))
+        return lstm.LstmEncoder(weights, vocabulary, replace(settings, precision="float32"))
+
+    def _converted(self, name: str, progress: Progress) -> Path:
+        from probing.models.checkpoint import convert
+
+        if name == GULORDAVA:
+            for remote in REMOTES:
+                remote.fetch(lambda stage, *done: progress(f"{stage} (CC BY-NC 4.0)", *done))
+        checkpoint = _checkpoint(name)
+        if checkpoint is None:
+            raise ProbingError(
+                f"{name} is a file. Give a model's folder, or an LSTM checkpoint that has its "
+                "vocab.txt beside it."
+            )
+        folder = paths.cache() / "lstm" / files.digest_files(checkpoint)
+        with files.lock(folder.name):
+            if not folder.is_dir():
+                convert(checkpoint[0], checkpoint[1], folder)
+        return folder
+
+    def notice(self, name: str) -> str:
+        return _NOTICES.get(name, "")
+
+    def title(self, name: str) -> str:
+        return f"{SMALL} (small stand-in)" if name == SMALL else Path(name).name
+
+
+FAMILY = Lstm()

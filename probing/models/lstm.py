@@ -1,0 +1,110 @@
+"""A word-level LSTM language model as an Encoder, and the folder that holds one."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from probing import files
+from probing.data.corpus import Sentence
+from probing.errors import ProbingError
+from probing.models.encoder import Settings
+
+FORMAT = 1
+UNKNOWN, END = "<unk>", "<eos>"
+_PARTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+
+
+def depth(weights: Mapping[str, Tensor]) -> int:
+    return sum(name.startswith("rnn.weight_ih_l") for name in weights)
+
+
+def save(
+    folder: Path, weights: Mapping[str, Tensor], vocabulary: Sequence[str], about: Mapping[str, Any]
+) -> None:
+    """`weights` has encoder.weight and an nn.LSTM's tensors under "rnn."."""
+    kept = {k: v.contiguous() for k, v in weights.items() if k.startswith(("encoder.", "rnn."))}
+    width = max(kept["encoder.weight"].shape[1], kept["rnn.weight_hh_l0"].shape[1])
+    with files.atomic(folder) as temporary:
+        temporary.mkdir()
+        save_file(kept, temporary / "lstm.safetensors")
+        (temporary / "vocabulary.json").write_text(json.dumps(list(vocabulary)), encoding="utf-8")
+        record = {"format": FORMAT, "layers": depth(kept) + 1, "width": width, **about}
+        files.write_json(temporary / "lstm.json", record)
+
+
+def read(folder: Path) -> tuple[dict[str, Tensor], list[str]]:
+    try:
+        version = json.loads((folder / "lstm.json").read_text(encoding="utf-8"))["format"]
+        if version > FORMAT:
+            raise ProbingError(
+                f"{folder} holds an LSTM of format {version}, and this version reads up to "
+                f"{FORMAT}. Upgrade Probing Lab."
+            )
+        vocabulary = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
+        return load_file(folder / "lstm.safetensors"), vocabulary
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise ProbingError(f"The LSTM in {folder} is damaged ({error}). Copy it again.") from None
+
+
+class LstmEncoder:
+    window = 10**9
+    left_to_right = True
+
+    def __init__(
+        self, weights: Mapping[str, Tensor], vocabulary: Sequence[str], settings: Settings
+    ) -> None:
+        self.settings = settings
+        self.notes: list[str] = []
+        self._vocabulary = vocabulary
+        self._ids = {word: i for i, word in enumerate(vocabulary)}
+        self._unknown = self._ids.pop(UNKNOWN)
+        self.unknown: int | None = self._unknown
+        # Taken out of the look-up, so that a word that is spelt "<eos>" stays text.
+        self._start = [self._ids.get(".", self._unknown), self._ids.pop(END)]
+        words, size = weights["encoder.weight"].shape
+        hidden = weights["rnn.weight_hh_l0"].shape[1]
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(settings.random_seed or 0)
+            embedding = torch.empty(words, size).uniform_(-0.1, 0.1)
+            # One module a layer, because nn.LSTM shows only its top layer's states.
+            self._stack = [
+                nn.LSTM(hidden if i else size, hidden, batch_first=True)
+                for i in range(depth(weights))
+            ]
+        if settings.random_seed is None:
+            embedding = weights["encoder.weight"].float()
+            for i, lstm in enumerate(self._stack):
+                lstm.load_state_dict({f"{part}_l0": weights[f"rnn.{part}_l{i}"] for part in _PARTS})
+        self._embedding = embedding.to(settings.device)
+        for lstm in self._stack:
+            lstm.to(settings.device)
+        self.layers, self.width = len(self._stack) + 1, max(size, hidden)
+        if size != hidden:
+            self.notes.append("Narrower layers are padded with zeros, which shrinks their GDV.")
+
+    def cut(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+        return [[[self._ids.get(spelt(word), self._unknown)] for word in s.words] for s in sentences]
+
+    def spell(self, pieces: Sequence[int]) -> list[str]:
+        return [self._vocabulary[piece] for piece in pieces]
+
+    @torch.no_grad()
+    def states(self, batch: Sequence[Sequence[int]]) -> tuple[Sequence[Tensor], int]:
+        longest = max(map(len, batch))
+        # Every sentence starts from the state that ". <eos>" leaves.
+        rows = [[*self._start, *pieces, *[0] * (longest - len(pieces))] for pieces in batch]
+        states = [self._embedding[torch.tensor(rows, device=self.settings.device)]]
+        for lstm in self._stack:
+            states.append(lstm(states[-1])[0])
+        return states, len(self._start)
+
+
+def spelt(word: str) -> str:
+    """A word as a vocabulary writes it: with plain apostrophes."""
+    return word.replace("’", "'")

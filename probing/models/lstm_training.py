@@ -1,0 +1,131 @@
+"""Training a word-level LSTM language model on a user's text."""
+
+import math
+import random
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from probing.errors import ProbingError
+from probing.models import lstm
+from probing.progress import Progress
+
+_STREAMS, _STEP = 32, 32
+_LEAST_WORDS = 200
+
+
+@dataclass(frozen=True)
+class Plan:
+    vocabulary: int = 10_000
+    width: int = 256
+    depth: int = 2
+    epochs: int = 2
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    training_words: int
+    held_out_words: int
+    held_out_unknown_share: float
+    perplexities: list[float]
+    """On the held-out text after each epoch, counting <eos> and <unk> as words."""
+
+
+class _LanguageModel(nn.Module):
+    def __init__(self, words: int, plan: Plan) -> None:
+        super().__init__()
+        self.encoder = nn.Embedding(words, plan.width)
+        nn.init.uniform_(self.encoder.weight, -0.1, 0.1)
+        self.rnn = nn.LSTM(plan.width, plan.width, plan.depth, batch_first=True)
+        self.dropout = nn.Dropout(0.1)
+        # Most words are common ones, so an adaptive softmax saves two thirds of the work.
+        cutoffs = sorted({max(1, words // 12), max(1, words // 3)})
+        self.decoder = nn.AdaptiveLogSoftmaxWithLoss(plan.width, words, cutoffs, 2.0, True)
+
+    def forward(
+        self, ids: Tensor, state: tuple[Tensor, Tensor] | None
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """The mean loss of predicting each word from those before it, and the state to go on."""
+        output, (hidden, cell) = self.rnn(self.dropout(self.encoder(ids[:, :-1])), state)
+        loss = self.decoder(self.dropout(output).flatten(0, 1), ids[:, 1:].flatten()).loss
+        return loss, (hidden.detach(), cell.detach())
+
+
+def _chunks(sentences: Sequence[list[int]], device: str) -> list[Tensor]:
+    """The sentences end to end, cut into parallel streams and then into overlapping steps."""
+    ids = torch.tensor([word for sentence in sentences for word in sentence], device=device)
+    streams = max(1, min(_STREAMS, len(ids) // (8 * _STEP)))
+    grid = ids[: len(ids) // streams * streams].view(streams, -1)
+    return [grid[:, start : start + _STEP + 1] for start in range(0, grid.shape[1] - 1, _STEP)]
+
+
+@torch.no_grad()
+def _perplexity(model: _LanguageModel, chunks: Sequence[Tensor]) -> float:
+    model.eval()
+    total, count, state = 0.0, 0, None
+    for chunk in chunks:
+        loss, state = model(chunk, state)
+        total, count = total + float(loss) * chunk[:, 1:].numel(), count + chunk[:, 1:].numel()
+    return math.exp(total / count)
+
+
+def train(
+    sentences: Sequence[Sequence[str]], out: Path, plan: Plan, device: str, progress: Progress
+) -> Report:
+    """Train, and save the model in the new folder `out`."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ProbingError(f"{out} exists already. Choose a new folder, or delete that one.")
+    out.absolute().parent.mkdir(parents=True, exist_ok=True)
+    spelt = [[lstm.spelt(word) for word in sentence] for sentence in sentences]
+    # Held out by a hash of the text, so that equal sentences stay on one side.
+    marks = [zlib.crc32(" ".join(sentence).lower().encode()) for sentence in spelt]
+    bound = sorted(marks)[len(marks) // 50] if marks else 0
+    held = [s for s, mark in zip(spelt, marks, strict=True) if mark <= bound]
+    kept = [s for s, mark in zip(spelt, marks, strict=True) if mark > bound]
+    counts = Counter(word for sentence in kept for word in sentence)
+    if counts.total() < _LEAST_WORDS:
+        raise ProbingError(
+            f"The text leaves {counts.total()} words to train on, and an LSTM needs at least "
+            f"{_LEAST_WORDS} in different sentences (a million does better). Give more text."
+        )
+    special = [lstm.END, lstm.UNKNOWN]
+    # A word seen once stays unknown, so that the model learns what to do with <unk>.
+    common = [word for word, n in counts.most_common() if n > 1 and word not in special]
+    vocabulary = (special + common)[: plan.vocabulary]
+    ids = {word: i for i, word in enumerate(vocabulary) if i > 0}
+    train_ids, held_ids = ([[ids.get(w, 1) for w in s] + [0] for s in part] for part in (kept, held))
+
+    torch.manual_seed(plan.seed)
+    model = _LanguageModel(len(vocabulary), plan).to(device)
+    adam = torch.optim.Adam(model.parameters(), fused=True)
+    perplexities: list[float] = []
+    for epoch in range(plan.epochs):
+        random.Random(plan.seed + epoch).shuffle(train_ids)
+        chunks, state = _chunks(train_ids, device), None
+        model.train()
+        for step, chunk in enumerate(chunks):
+            done = epoch + step / len(chunks)
+            adam.param_groups[0]["lr"] = 0.006 * (1 - done / plan.epochs)
+            loss, state = model(chunk, state)
+            adam.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            adam.step()
+            progress("Training", done, plan.epochs)
+        perplexities.append(round(_perplexity(model, _chunks(held_ids, device)), 1))
+    progress("Training", plan.epochs, plan.epochs)
+
+    held_words = sum(map(len, held))
+    unknown = round(sum(sentence.count(1) for sentence in held_ids) / held_words, 4)
+    report = Report(counts.total(), held_words, unknown, perplexities)
+    weights = {name: tensor.detach().cpu().half() for name, tensor in model.state_dict().items()}
+    if out.exists():
+        out.rmdir()
+    lstm.save(out.absolute(), weights, vocabulary, {"plan": asdict(plan), **asdict(report)})
+    return report

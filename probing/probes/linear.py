@@ -1,0 +1,105 @@
+"""The linear softmax probe on words."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from probing.probes import training
+from probing.probes.fitted import Classifier, blocks
+
+BATCH, EPOCHS, RATE, RIDGE = 1024, 4, 0.03, 0.005
+LEAST_STEPS = 120
+SMALL_RIDGE = 4.0
+"""With few words a dimension, the ridge grows to this many times width / words."""
+
+
+@dataclass(frozen=True)
+class Linear:
+    classes: int
+    seed: int = 0
+    rank: int | None = None
+    published: bool = False
+
+    @torch.no_grad()
+    def fit(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> list[Classifier]:
+        """One probe for each column of `labels`, which has a row for each row of `x`."""
+        if self.published:
+            return [self._published(x, y, train, dev) for y in labels.split(1, dim=1)]
+        sample = training.shuffled(train, training.generator(self.seed))[: training.MOMENT_SAMPLE]
+        mean = torch.stack([block.sum(0) for block in blocks(x, sample)]).sum(0) / len(sample)
+        moment = training.second_moment(block.sub_(mean) for block in blocks(x, sample))
+        white = training.whitener(moment, max(RIDGE, SMALL_RIDGE * x.shape[1] / len(train) - 0.02))
+        steps = EPOCHS * math.ceil(len(train) / BATCH)
+        if steps >= 2 * LEAST_STEPS:
+            return self._fast(x, labels, train, dev[:0], mean, white, steps)
+        # Little data is soon overfitted, so each column stops on dev by itself.
+        steps = max(steps, LEAST_STEPS)
+        columns = labels.split(1, dim=1)
+        return [self._fast(x, y, train, dev[:4096], mean, white, steps)[0] for y in columns]
+
+    def _factors(self, x: Tensor, columns: int, random: torch.Generator) -> list[Tensor]:
+        """A zero weight, or two factors whose product is zero and has the wanted rank."""
+        if self.rank is None or self.rank >= min(self.classes, x.shape[1]):
+            return [torch.zeros(x.shape[1], columns * self.classes, device=x.device)]
+        narrow = torch.randn(columns, self.rank, self.classes, generator=random) / self.rank**0.5
+        return [torch.zeros(x.shape[1], columns * self.rank, device=x.device), narrow.to(x.device)]
+
+    def _loss(self, probe: Classifier, x: Tensor, labels: Tensor, rows: Tensor) -> Tensor:
+        logits = probe.logits(x.index_select(0, rows).float())
+        return functional.cross_entropy(logits.view(-1, self.classes), labels[rows].flatten())
+
+    def _fast(
+        self,
+        x: Tensor,
+        labels: Tensor,
+        train: Tensor,
+        dev: Tensor,
+        mean: Tensor,
+        white: Tensor,
+        steps: int,
+    ) -> list[Classifier]:
+        random = training.generator(self.seed)
+        factors = self._factors(x, labels.shape[1], random)
+        bias = torch.zeros(labels.shape[1] * self.classes, device=x.device)
+
+        def probe() -> Classifier:
+            # Whitening the weights at each step costs less than whitening the data once.
+            return Classifier(_product(factors), bias).after(mean, white)
+
+        def loss(rows: Tensor) -> Tensor:
+            return self._loss(probe(), x, labels, rows)
+
+        training.anneal(
+            [*factors, bias],
+            loss,
+            lambda: training.shuffled(train, random).tensor_split(math.ceil(len(train) / BATCH)),
+            steps,
+            RATE,
+            (lambda: loss(dev)) if len(dev) else None,
+        )
+        joint = probe()
+        parts = zip(joint.weight.split(self.classes, 1), joint.bias.split(self.classes), strict=True)
+        return [Classifier(weight.contiguous(), part) for weight, part in parts]
+
+    def _published(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> Classifier:
+        random = training.generator(self.seed)
+        factors = self._factors(x, 1, random)
+        bias = torch.zeros(self.classes, device=x.device)
+
+        def loss(rows: Tensor) -> Tensor:
+            return self._loss(Classifier(_product(factors), bias), x, labels, rows)
+
+        training.until_no_gain(
+            [*factors, bias],
+            loss,
+            lambda: training.shuffled(train, random).split(256),
+            lambda: loss(dev if len(dev) else train),
+        )
+        return Classifier(_product(factors).detach(), bias.detach())
+
+
+def _product(factors: list[Tensor]) -> Tensor:
+    return factors[0] @ torch.block_diag(*factors[1]) if len(factors) == 2 else factors[0]

@@ -1,0 +1,172 @@
+"""Logistic regression, a linear SVM and a small MLP, for one vector an example.
+
+The two linear ones minimise the same objectives as scikit-learn's LogisticRegression and
+LinearSVC do by default (C = 1), by a Newton method that runs on any device.
+"""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from probing.probes import training
+from probing.probes.fitted import Classifier
+
+Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
+"""From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """Training vectors with zero mean and unit variance, and the way back to the raw ones."""
+
+    points: Tensor
+    labels: Tensor
+    classes: int
+    mean: Tensor
+    transform: Tensor
+
+    @classmethod
+    def of(cls, x: Tensor, labels: Tensor, classes: int, rank: int | None) -> "Standardised":
+        """With a rank, only that many principal components are kept."""
+        mean, spread = x.mean(0), x.std(0, correction=0)
+        transform = torch.where(spread > 1e-6 * mean.abs(), spread, math.inf).reciprocal()
+        points = (x - mean) * transform
+        if rank is not None and rank < x.shape[1]:
+            basis = training.eigen(points.T @ points)[1][:, -rank:]
+            points, transform = points @ basis, transform[:, None] * basis
+        return cls(points, labels, classes, mean, transform)
+
+    def raw(self, probe: Classifier) -> Classifier:
+        return probe.after(self.mean, self.transform)
+
+    def signs(self) -> Tensor:
+        """+1 or -1 for each class against the rest. Two classes need one column."""
+        signs = 2.0 * functional.one_hot(self.labels, self.classes) - 1
+        return signs[:, 1:] if self.classes == 2 else signs
+
+
+def _both_columns(weight: Tensor, bias: Tensor) -> Classifier:
+    if weight.shape[1] > 1:
+        return Classifier(weight, bias)
+    return Classifier(functional.pad(weight, (1, 0)), functional.pad(bias, (1, 0)))
+
+
+def logistic(data: Standardised) -> Classifier:
+    target = (data.signs() + 1) / 2
+
+    def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
+        if data.classes == 2:
+            p = logits.sigmoid()
+            total = functional.binary_cross_entropy_with_logits(logits, target, reduction="sum")
+            return total, p - target, (p * (1 - p)).mul
+        p = logits.softmax(1)
+        total = functional.cross_entropy(logits, data.labels, reduction="sum")
+        return total, p - target, lambda v: p * (v - (p * v).sum(1, keepdim=True))
+
+    # The intercept is all but free, which keeps it finite for a class with no example.
+    return data.raw(_newton(data.points, target.shape[1], loss, intercept_penalty=1e-3))
+
+
+def svm(data: Standardised) -> Classifier:
+    signs = data.signs()
+
+    def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
+        slack = (1 - signs * logits).relu()
+        return slack.square().sum(), -2 * signs * slack, (2.0 * (slack > 0)).mul
+
+    return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty=1.0))
+
+
+def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) -> Classifier:
+    """Minimise loss + ½‖weight‖², solving for each step by conjugate gradients."""
+    x = functional.pad(points, (0, 1), value=1.0)
+    xt = x.T.contiguous()
+    penalty = torch.ones(x.shape[1], 1, device=x.device)
+    penalty[-1] = intercept_penalty
+    w = torch.zeros(x.shape[1], columns, device=x.device)
+    for _ in range(200):
+        logits = x @ w
+        total, slope, curve = loss(logits)
+        value = float(total + (penalty * w * w).sum() / 2)
+        gradient = xt @ slope + penalty * w
+        step = _solve(lambda v, curve=curve: xt @ curve(x @ v) + penalty * v, -gradient)  # type: ignore[misc]
+        promised, moved, size = -float((gradient * step).sum()), x @ step, 1.0
+        if promised <= 1e-6 * value:
+            break
+        while size > 1e-4:
+            reached = loss(logits + size * moved)[0] + (penalty * (w + size * step) ** 2).sum() / 2
+            if reached <= value - 0.01 * size * promised:
+                break
+            size /= 2
+        else:
+            break  # float32 can tell no lower point from this one.
+        w += size * step
+    return _both_columns(w[:-1], w[-1])
+
+
+def _solve(multiply: Callable[[Tensor], Tensor], target: Tensor) -> Tensor:
+    solution, residual, direction = torch.zeros_like(target), target.clone(), target.clone()
+    error = first = float(residual.square().sum())
+    for _ in range(250):
+        if error <= 0.01 * first:
+            break
+        image = multiply(direction)
+        size = error / max(float((direction * image).sum()), 1e-30)
+        solution.add_(direction, alpha=size)
+        residual.sub_(image, alpha=size)
+        error, previous = float(residual.square().sum()), error
+        direction = residual.add(direction, alpha=error / previous)
+    return solution
+
+
+def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Classifier:
+    """`logistic` or `svm` by scikit-learn's own solver. Every class must have an example."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.svm import LinearSVC
+
+    model = (LinearSVC if kind == "svm" else LogisticRegression)(max_iter=5000, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", ConvergenceWarning)
+        try:
+            model.fit(data.points.cpu().numpy(), data.labels.cpu().numpy())
+        except ConvergenceWarning:
+            # The objective has one minimum, so another solver may finish the job.
+            return svm(data) if kind == "svm" else logistic(data)
+    weight, bias = (torch.tensor(a).to(data.points) for a in (model.coef_.T, model.intercept_))
+    return data.raw(_both_columns(weight, bias))
+
+
+@torch.no_grad()
+def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
+    """One hidden layer of 100 rectified units, stopped on the `held_out` training examples."""
+    random = training.generator(seed)
+    device = data.points.device
+
+    def layer(inputs: int, outputs: int) -> list[Tensor]:
+        weight = (2 * torch.rand(inputs, outputs, generator=random) - 1) / inputs**0.5
+        return [weight.to(device), torch.zeros(outputs, device=device)]
+
+    parameters = [*layer(100, data.classes), *layer(data.points.shape[1], 100)]
+
+    def network(p: list[Tensor]) -> Classifier:
+        return Classifier(p[0], p[1], Classifier(p[2], p[3]))
+
+    def loss(rows: Tensor) -> Tensor:
+        logits = network(parameters).logits(data.points[rows])
+        return functional.cross_entropy(logits, data.labels[rows])
+
+    train, dev = (~held_out).nonzero().flatten(), held_out.nonzero().flatten()
+    training.until_no_gain(
+        parameters,
+        loss,
+        lambda: training.shuffled(train, random).split(200),
+        lambda: loss(dev if len(dev) else train),
+        patience=10,
+    )
+    return data.raw(network([parameter.detach() for parameter in parameters]))

@@ -1,0 +1,161 @@
+"""Hewitt and Manning's probes for tree distance and tree depth."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from probing.probes import training
+from probing.probes.fitted import Projection
+
+LEAST_STEPS = 200
+SMALL_RIDGE = 4.0
+_PAIRS = 1 << 20
+"""The most word pairs in a batch, so that a few very long sentences do not fill the memory."""
+
+Example = tuple[int, NDArray[Any]]
+"""A sentence's first row in the layer, and its (words, words) distances or (words,) depths."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Tensor
+    """(sentences, longest). Padding repeats the sentence's last word."""
+    real: Tensor
+    gold: Tensor
+    weight: Tensor
+    """What each entry of `gold` adds to the batch's mean loss: 0 for padding."""
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], device: torch.device) -> "Batch":
+        lengths = np.array([len(gold) for _, gold in examples])
+        positions = np.arange(lengths.max())
+        shape = (len(examples), *[len(positions)] * examples[0][1].ndim)
+        gold, weight = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        for i, (_, target) in enumerate(examples):
+            corner = (i, *map(slice, target.shape))
+            gold[corner], weight[corner] = target, 1 / (target.size * len(examples))
+        starts = np.array([start for start, _ in examples])
+        rows = starts[:, None] + np.minimum(positions, lengths[:, None] - 1)
+        arrays = (rows, positions < lengths[:, None], gold, weight)
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    def vectors(self, x: Tensor) -> Tensor:
+        return x.index_select(0, self.rows.flatten()).float().unflatten(0, self.rows.shape)
+
+    def loss(self, predicted: Tensor) -> Tensor:
+        return ((predicted - self.gold).abs() * self.weight).sum()
+
+
+def _grouped(examples: Sequence[Example], size: int) -> Iterator[list[Example]]:
+    group: list[Example] = []
+    longest = 0
+    for example in examples:
+        longest = max(longest, len(example[1]))
+        if group and (len(group) == size or (len(group) + 1) * longest**2 > _PAIRS):
+            yield group
+            group, longest = [], len(example[1])
+        group.append(example)
+    if group:
+        yield group
+
+
+def _gram_distances(points: Tensor) -> Tensor:
+    # Distances ignore a shift, and a sentence far from the origin would lose digits.
+    points = points - points.detach().mean(1, keepdim=True)
+    norms = points.square().sum(2)
+    return torch.baddbmm(norms[:, :, None] + norms[:, None], points, points.mT, alpha=-2)
+
+
+def _pairwise_distances(points: Tensor) -> Tensor:
+    return (points[:, :, None] - points[:, None]).square().sum(3)
+
+
+def _depths(points: Tensor) -> Tensor:
+    return points.square().sum(2)
+
+
+class Structural:
+    """Holds the batches, which are built once and serve every layer."""
+
+    def __init__(
+        self, train: Sequence[Example], dev: Sequence[Example], device: torch.device
+    ) -> None:
+        self._examples, self._device = train, device
+        self._pairs = train[0][1].ndim == 2
+        self._words = sum(len(gold) for _, gold in train)
+        self._train, self._dev = (
+            [Batch.of(g, device) for g in _grouped(sorted(part, key=lambda e: len(e[1])), 32)]
+            for part in (train, dev)
+        )
+
+    @torch.no_grad()
+    def fit(self, x: Tensor, rank: int, seed: int, published: bool = False) -> Projection:
+        rank, random = min(rank, x.shape[1]), training.generator(seed)
+        if published:
+            return self._published(x, rank, random)
+
+        def epoch() -> list[Batch]:
+            return [self._train[i] for i in torch.randperm(len(self._train), generator=random)]
+
+        sample = epoch()[: 1 + len(self._train) * training.MOMENT_SAMPLE // self._words]
+        ridge = SMALL_RIDGE * x.shape[1] / self._words - 0.02
+        if self._pairs:
+            white, weight = _distance_start(x, sample, rank, max(0.02, ridge))
+            predict, epochs, rate = _gram_distances, 5, 0.0005
+        else:
+            moment = training.second_moment(b.vectors(x)[b.real] for b in sample)
+            white = training.whitener(moment, max(0.005, ridge))
+            weight = torch.randn(x.shape[1], rank, generator=random).to(x.device)
+            weight *= (2 / weight.numel()) ** 0.5
+            predict, epochs, rate = _depths, 8, 0.001
+
+        def loss(*batches: Batch) -> Tensor:
+            matrix = white @ weight
+            return torch.stack([b.loss(predict(b.vectors(x) @ matrix)) for b in batches]).sum()
+
+        steps = epochs * len(self._train)
+        stop = (lambda: loss(*self._dev)) if self._dev and steps < 2 * LEAST_STEPS else None
+        training.anneal([weight], loss, epoch, max(steps, LEAST_STEPS), rate, stop)
+        return Projection(white @ weight)
+
+    def _published(self, x: Tensor, rank: int, random: torch.Generator) -> Projection:
+        weight = (torch.rand(x.shape[1], rank, generator=random) * 0.1 - 0.05).to(x.device)
+        predict = _pairwise_distances if self._pairs else _depths
+
+        def epoch() -> Iterator[Batch]:
+            order = torch.randperm(len(self._examples), generator=random).tolist()
+            for group in _grouped([self._examples[i] for i in order], 24):
+                yield Batch.of(group, self._device)
+
+        def loss(batch: Batch) -> Tensor:
+            return batch.loss(predict(batch.vectors(x) @ weight))
+
+        def dev_loss() -> Tensor:
+            return torch.stack([loss(b) * len(b.rows) for b in self._dev or self._train]).sum()
+
+        training.until_no_gain([weight], loss, epoch, dev_loss)
+        return Projection(weight.detach())
+
+
+def _distance_start(
+    x: Tensor, sample: Sequence[Batch], rank: int, ridge: float
+) -> tuple[Tensor, Tensor]:
+    """Whiten by the edges, then start where a sentence spreads most while its edges stay short."""
+
+    def centred(batch: Batch) -> Tensor:
+        vectors, real = batch.vectors(x), batch.real[:, :, None]
+        return (vectors - (vectors * real).sum(1, True) / real.sum(1, True))[batch.real]
+
+    def edges(batch: Batch) -> Tensor:
+        vectors = batch.vectors(x)
+        sentence, one, other = (batch.gold.triu() == 1).nonzero(as_tuple=True)
+        return vectors[sentence, one] - vectors[sentence, other]
+
+    white = training.whitener(training.second_moment(map(edges, sample)), ridge)
+    _, directions = training.eigen(white.T @ training.second_moment(map(centred, sample)) @ white)
+    return white, directions[:, -rank:].contiguous() * (1.5 / rank) ** 0.5

@@ -1,0 +1,127 @@
+"""What the gradient-trained probes share: whitening, and two ways to run Adam."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+Batch = TypeVar("Batch")
+
+MOMENT_SAMPLE = 40_000
+"""Vectors used to estimate a covariance. Whitening only steers the descent, so a sample does."""
+
+
+def generator(seed: int) -> torch.Generator:
+    """Always on the CPU, so that a seed means the same on every device."""
+    return torch.Generator().manual_seed(seed)
+
+
+def shuffled(rows: Tensor, random: torch.Generator) -> Tensor:
+    return rows[torch.randperm(len(rows), generator=random).to(rows.device)]
+
+
+def second_moment(blocks: Iterable[Tensor]) -> Tensor:
+    total, count = torch.zeros(()), 0
+    for block in blocks:
+        total, count = total + block.T @ block, count + len(block)
+    return total / max(count, 1)
+
+
+def eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Eigenvalues in rising order, and their vectors. Apple's GPUs have no such routine."""
+    values, vectors = torch.linalg.eigh(matrix.cpu() if matrix.is_mps else matrix)
+    return values.to(matrix.device), vectors.to(matrix.device)
+
+
+def whitener(moment: Tensor, ridge: float) -> Tensor:
+    """The matrix A for which x @ A has nearly unit variance in every direction."""
+    variance = moment.diagonal()
+    scale = torch.where(variance > 1e-10 * variance.median(), variance, math.inf).rsqrt()
+    values, vectors = eigen(moment * scale[:, None] * scale)
+    return scale[:, None] * vectors * (values.clamp_min(0) + ridge).rsqrt()
+
+
+class _Best:
+    """The parameters that have had the lowest dev loss."""
+
+    def __init__(self, parameters: Sequence[Tensor], dev_loss: Callable[[], Tensor]) -> None:
+        self._parameters, self._dev_loss = parameters, dev_loss
+        self._loss = math.inf
+        self._kept = [parameter.detach().clone() for parameter in parameters]
+
+    @torch.no_grad()
+    def improved(self) -> bool:
+        loss = float(self._dev_loss())
+        if not loss < self._loss:
+            return False
+        self._loss, self._kept = loss, [parameter.clone() for parameter in self._parameters]
+        return True
+
+    @torch.no_grad()
+    def restore(self) -> None:
+        for parameter, kept in zip(self._parameters, self._kept, strict=True):
+            parameter.copy_(kept)
+
+
+def _stepper(parameters: Sequence[Tensor]) -> Callable[[Tensor, float], None]:
+    adam = torch.optim.Adam([parameter.requires_grad_() for parameter in parameters], fused=True)
+
+    def step(loss: Tensor, rate: float) -> None:
+        adam.param_groups[0]["lr"] = rate
+        loss.backward()
+        adam.step()
+        for parameter in parameters:
+            parameter.grad = None
+
+    return step
+
+
+def _forever(epoch: Callable[[], Iterable[Batch]]) -> Iterator[Batch]:
+    while True:
+        yield from epoch()
+
+
+@torch.enable_grad()
+def anneal(
+    parameters: Sequence[Tensor],
+    loss: Callable[[Batch], Tensor],
+    epoch: Callable[[], Iterable[Batch]],
+    steps: int,
+    rate: float,
+    dev_loss: Callable[[], Tensor] | None = None,
+) -> None:
+    """Adam with a rate that falls linearly to zero. With `dev_loss`, keep the best of 20 stops."""
+    step = _stepper(parameters)
+    best = _Best(parameters, dev_loss) if dev_loss else None
+    # Closer together at the start, since very little data is overfitted within a few steps.
+    stops = {math.ceil(steps * (k / 20) ** 2) for k in range(1, 21)}
+    for done, batch in enumerate(islice(_forever(epoch), steps)):
+        step(loss(batch), rate * (1 - done / steps))
+        if best and done + 1 in stops:
+            best.improved()
+    if best:
+        best.restore()
+
+
+@torch.enable_grad()
+def until_no_gain(
+    parameters: Sequence[Tensor],
+    loss: Callable[[Batch], Tensor],
+    epoch: Callable[[], Iterable[Batch]],
+    dev_loss: Callable[[], Tensor],
+    patience: int = 3,
+) -> None:
+    """The published recipe: Adam at 0.001 until `patience` epochs bring no better dev loss."""
+    step = _stepper(parameters)
+    best = _Best(parameters, dev_loss)
+    stale = 0
+    for _ in range(200):
+        for batch in epoch():
+            step(loss(batch), 0.001)
+        stale = 0 if best.improved() else stale + 1
+        if stale == patience:
+            break
+    best.restore()

@@ -1,0 +1,1 @@
+"""What is kept on disk: the activation cache, saved runs and saved datasets."""

@@ -1,0 +1,33 @@
+"""Any other label of a word: its dependency relation, or a feature such as Number."""
+
+from probing.data.corpus import Corpus, Sentence
+from probing.errors import ProbingError
+from probing.spec import RunSpec
+from probing.tasks.word_labels import WordLabelTask
+
+
+class Feature(WordLabelTask):
+    name = "feature"
+    title = "Relation or feature"
+    order = 2
+    needs = frozenset({"DEPREL or FEATS"})
+    options = WordLabelTask.options | {"feature"}
+
+    def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
+        names = {name.lower(): name for name in corpus.feature_names()}
+        if spec.feature.lower() not in names:
+            raise ProbingError(
+                f"{corpus.name} has no feature {spec.feature!r} with two values or more. "
+                f"Choose with --feature among: {', '.join(names.values())}."
+            )
+        self._feature = names[spec.feature.lower()]
+        super().__init__(corpus, spec)
+
+    def labels(self, sentence: Sentence) -> list[str | None]:
+        if self._feature == "deprel":
+            return [None if relation == "_" else relation for relation in sentence.relations]
+        bundles = (dict(p.partition("=")[::2] for p in f.split("|")) for f in sentence.features)
+        return [bundle.get(self._feature) for bundle in bundles]
+
+
+TASK = Feature

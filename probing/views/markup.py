@@ -1,0 +1,21 @@
+"""Tables and marked sentences as HTML, in which users' text stays text."""
+
+from collections.abc import Collection
+from html import escape
+
+from probing.data.corpus import Sentence
+from probing.plots.chart import Table
+
+
+def table(content: Table) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in content.header)
+    rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in content.rows)
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table class="scores"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def marked(sentence: Sentence, positions: Collection[int]) -> str:
+    return "".join(
+        " " * space + (f"<mark>{escape(word)}</mark>" if i in positions else escape(word))
+        for i, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True))
+    )
