@@ -125,7 +125,9 @@ def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:
     return metric.gdv_of_z_scores(z.astype(np.float32 if narrow else float), [names[kept]])[0]
 
 
-def inspect(text: str, model: Name | None = None, *, run: RunResult | Name | None = None) -> Inspection:
+def inspect(
+    text: str, model: Name | None = None, *, run: RunResult | Name | None = None
+) -> Inspection:
     """What probes read from one sentence, given as text or CoNLL-U, in each layer.
 
     The probes are those fitted on EWT, or those of `run`. The model is `run`'s, or else BERT.

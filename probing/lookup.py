@@ -25,6 +25,14 @@ def _absolute(name: str) -> str:
     return os.path.abspath(path) if os.path.exists(path) else name
 
 
+def model_name(name: str) -> str:
+    return name if name in families.offered() else _absolute(name)
+
+
+def data_name(name: str) -> str:
+    return name if datasets.is_name(name) else _absolute(name)
+
+
 def normalised(spec: RunSpec) -> RunSpec:
     """With absolute paths, and refused if it sets an option that its task does not have."""
     task = tasks.task(spec.task)
@@ -34,10 +42,7 @@ def normalised(spec: RunSpec) -> RunSpec:
                 f"The option {option.replace('_', '-')} does not apply to the task {spec.task}, "
                 f"only to {', '.join(owners)}. Leave it out."
             )
-    return spec.but(
-        model=spec.model if spec.model in families.offered() else _absolute(spec.model),
-        data=spec.data if datasets.is_name(spec.data) else _absolute(spec.data),
-    )
+    return spec.but(model=model_name(spec.model), data=data_name(spec.data))
 
 
 def content(spec: RunSpec) -> str | None:

@@ -24,7 +24,15 @@ from probing.tasks.base import Task
 Watcher = Callable[[Sequence[Score]], None]
 """Called with the scores so far, after each layer."""
 
-_LIBRARIES = ("probing-lab", "torch", "transformers", "numpy", "scipy", "scikit-learn", "umap-learn")
+_LIBRARIES = (
+    "probing-lab",
+    "torch",
+    "transformers",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "umap-learn",
+)
 
 
 def run(spec: RunSpec, progress: Progress = silent, watch: Watcher | None = None) -> RunResult:

@@ -36,7 +36,9 @@ def check(path: str, as_json: bool, **columns: Any) -> None:
         output.as_json({**counts, "labels": labels, "warnings": warnings})
         return
     origin = ", model-labelled" * corpus.model_labelled
-    output.say(f"{corpus.format}: {len(corpus.sentences):,} sentences, {corpus.words:,} words{origin}\n")
+    output.say(
+        f"{corpus.format}: {len(corpus.sentences):,} sentences, {corpus.words:,} words{origin}\n"
+    )
     output.table(["Label", "Count"], labels.items())
 
 
@@ -53,7 +55,9 @@ def list_() -> None:
 
 @data.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
-@click.option("--out", required=True, type=Path, help="A .csv, .tsv, .jsonl or .xlsx file to write.")
+@click.option(
+    "--out", required=True, type=Path, help="A .csv, .tsv, .jsonl or .xlsx file to write."
+)
 @click.option("--verbs", type=Path, help="Your own list of verbs, in place of the study's 42.")
 @click.option("--max-per-verb", type=click.IntRange(1), help="Keep a seeded sample of each verb.")
 @options.seed

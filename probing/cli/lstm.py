@@ -17,7 +17,9 @@ def lstm() -> None:
 @click.option("--out", required=True, type=Path, help="A new folder, which then works as --model.")
 @click.option("--vocabulary", type=click.IntRange(10), default=10_000, show_default=True)
 @click.option("--width", type=click.IntRange(8, 4096), default=256, show_default=True)
-@click.option("--depth", type=click.IntRange(1, 8), default=2, show_default=True, help="LSTM layers.")
+@click.option(
+    "--depth", type=click.IntRange(1, 8), default=2, show_default=True, help="LSTM layers."
+)
 @click.option("--epochs", type=click.IntRange(1), default=2, show_default=True)
 @options.seed
 @options.device

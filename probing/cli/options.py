@@ -10,7 +10,9 @@ from probing.spec import Columns, Device
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-device = click.option("--device", type=click.Choice(get_args(Device)), default="auto", show_default=True)
+device = click.option(
+    "--device", type=click.Choice(get_args(Device)), default="auto", show_default=True
+)
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 
 

@@ -35,10 +35,14 @@ class _Run(click.Command):
 @click.option("--model", required=True, help="A Hugging Face name, a folder, or lstm-small.")
 @click.option("--data", required=True, help="A name (see `probing data list`), a folder or a file.")
 @click.option("--layers", callback=_layers, help="Such as 0,3,6. Layer 0 is the embedding layer.")
-@click.option("--limit", type=int, metavar="N", help="Sample N training sentences, N/4 of the rest.")
+@click.option(
+    "--limit", type=int, metavar="N", help="Sample N training sentences, N/4 of the rest."
+)
 @options.seed
 @options.device
-@click.option("--precision", type=click.Choice(get_args(Precision)), default="auto", show_default=True)
+@click.option(
+    "--precision", type=click.Choice(get_args(Precision)), default="auto", show_default=True
+)
 @click.option(
     "--pooling",
     type=click.Choice(get_args(Pooling)),
@@ -53,7 +57,9 @@ class _Run(click.Command):
 @click.option("--description-length", is_flag=True, help="Classifiers: add online coding.")
 @click.option("--feature", default="deprel", help="Task feature: deprel (the default), Number, …")
 @click.option("--clean/--no-clean", default=True, help="Task verbs: the study's cleaning.")
-@click.option("--cross-validate", is_flag=True, help="Tables: add five folds that keep groups apart.")
+@click.option(
+    "--cross-validate", is_flag=True, help="Tables: add five folds that keep groups apart."
+)
 @options.columns
 @options.as_json
 def run(as_json: bool, **choices: Any) -> None:
@@ -86,4 +92,6 @@ def show(result: RunResult) -> None:
         output.table(table.header, table.rows, table.title)
     output.say(summary.peak(result))
     extract, probe = result.seconds["extract"], result.seconds["probe"]
-    output.say(f"Extraction {extract:.1f} s, probing {probe:.1f} s. Saved as {result.id}.", err=True)
+    output.say(
+        f"Extraction {extract:.1f} s, probing {probe:.1f} s. Saved as {result.id}.", err=True
+    )

@@ -45,7 +45,9 @@ class Dataset:
         return [remote.fetch(progress) for remote in self.remotes]
 
     def load(self, columns: Columns | None = None, progress: Progress = silent) -> Corpus:
-        chosen = self.columns.model_copy(update=(columns or Columns()).model_dump(exclude_none=True))
+        chosen = self.columns.model_copy(
+            update=(columns or Columns()).model_dump(exclude_none=True)
+        )
         corpus = reading.read_files(self.name, self.fetch(progress), chosen)
         return replace(corpus, model_labelled=self.model_labelled, credit=self.credit)
 
@@ -114,9 +116,15 @@ _ALL = [
             test="e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
         ),
     ),
-    _pud("en", "English", 21_180, "8c23ea47522ca67cca7d1783e536aaa11e01a4b28465b9c40b7d222bf64863d2"),
-    _pud("fr", "French", 24_726, "d305b524a3f14c5f7e397ab0e2e3dca351acf5bb2f4233d721040cf4b28fc03c"),
-    _pud("zh", "Chinese", 21_415, "d3393dd44eb9ae71a6eaa626581c1f760db6148f0d2c6378c2200835e2ede37a"),
+    _pud(
+        "en", "English", 21_180, "8c23ea47522ca67cca7d1783e536aaa11e01a4b28465b9c40b7d222bf64863d2"
+    ),
+    _pud(
+        "fr", "French", 24_726, "d305b524a3f14c5f7e397ab0e2e3dca351acf5bb2f4233d721040cf4b28fc03c"
+    ),
+    _pud(
+        "zh", "Chinese", 21_415, "d3393dd44eb9ae71a6eaa626581c1f760db6148f0d2c6378c2200835e2ede37a"
+    ),
     Dataset(
         "vtb",
         "Vietnamese VTB",

@@ -76,7 +76,9 @@ def read_files(name: str, paths: Sequence[Path], columns: Columns) -> Corpus:
             from probing.data.labelled import read_labelled
 
             part = read_labelled(path, columns, whole=len(paths) == 1)
-        sentences += [s if s.split or not split else replace(s, split=split) for s in part.sentences]
+        sentences += [
+            s if s.split or not split else replace(s, split=split) for s in part.sentences
+        ]
         warnings += part.warnings
         formats.append(part.format)
     if "conllu" in formats and len(set(formats)) > 1:

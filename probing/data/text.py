@@ -2,9 +2,11 @@
 
 import bz2
 import codecs
+import contextlib
 import gzip
 import io
 import lzma
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,6 +61,14 @@ def read_bytes(path: Path) -> bytes:
             if content.write(block) and content.tell() > limits.FILE_BYTES:
                 raise too_large(path.name, limits.FILE_BYTES)
     return content.getvalue()
+
+
+def unpacked_size(path: Path) -> int:
+    """The bytes in a file, be it compressed or a zip archive."""
+    if zipfile.is_zipfile(path):
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    return len(read_bytes(path))
 
 
 def wide_encoding(start: bytes) -> str | None:

@@ -85,7 +85,9 @@ def gdv_of_z_scores(z: Any, labellings: Sequence[NDArray[Any]]) -> list[float]:
     return values
 
 
-def usable(labels: NDArray[Any], seed: int) -> tuple[NDArray[np.int64], NDArray[np.int64], list[str]]:
+def usable(
+    labels: NDArray[Any], seed: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64], list[str]]:
     """The positions that GDV is defined on, the sample of them to use, and what to say of that."""
     names, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     notes = []

@@ -76,7 +76,9 @@ def _tensors(node: object, prefix: str = "") -> dict[str, Tensor]:
         node = {**vars(node).get("_parameters", {}), **vars(node).get("_modules", {})}
     if not isinstance(node, dict):
         return {}
-    return {k: v for key, child in node.items() for k, v in _tensors(child, f"{prefix}{key}.").items()}
+    return {
+        k: v for key, child in node.items() for k, v in _tensors(child, f"{prefix}{key}.").items()
+    }
 
 
 def convert(checkpoint: Path, vocabulary_file: Path, folder: Path) -> None:
@@ -105,7 +107,9 @@ def convert(checkpoint: Path, vocabulary_file: Path, folder: Path) -> None:
             f"{checkpoint.name} is not a word-level LSTM: it needs encoder.weight and an LSTM's "
             "rnn.weight_ih_l0, rnn.weight_hh_l0 and biases."
         )
-    vocabulary = [line.strip(" \t") for line in read_text(vocabulary_file)[0].rstrip("\n").split("\n")]
+    vocabulary = [
+        line.strip(" \t") for line in read_text(vocabulary_file)[0].rstrip("\n").split("\n")
+    ]
     rows = len(weights["encoder.weight"])
     if len(vocabulary) != rows or not {lstm.UNKNOWN, lstm.END} <= set(vocabulary):
         raise ProbingError(

@@ -19,7 +19,6 @@ Wanted = Sequence[Span | None]
 """The vectors to keep of one sentence: stretches of words, and None for the whole sentence."""
 
 
-
 class Extraction:
     """The vectors of some sentences, in batches from the longest sentence to the shortest."""
 

@@ -89,7 +89,9 @@ class LstmEncoder:
             self.notes.append("Narrower layers are padded with zeros, which shrinks their GDV.")
 
     def cut(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
-        return [[[self._ids.get(spelt(word), self._unknown)] for word in s.words] for s in sentences]
+        return [
+            [[self._ids.get(spelt(word), self._unknown)] for word in s.words] for s in sentences
+        ]
 
     def spell(self, pieces: Sequence[int]) -> list[str]:
         return [self._vocabulary[piece] for piece in pieces]

@@ -99,7 +99,9 @@ def train(
     common = [word for word, n in counts.most_common() if n > 1 and word not in special]
     vocabulary = (special + common)[: plan.vocabulary]
     ids = {word: i for i, word in enumerate(vocabulary) if i > 0}
-    train_ids, held_ids = ([[ids.get(w, 1) for w in s] + [0] for s in part] for part in (kept, held))
+    train_ids, held_ids = (
+        [[ids.get(w, 1) for w in s] + [0] for s in part] for part in (kept, held)
+    )
 
     torch.manual_seed(plan.seed)
     model = _LanguageModel(len(vocabulary), plan).to(device)

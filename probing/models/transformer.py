@@ -74,7 +74,9 @@ class TransformerEncoder:
         device = self.settings.device
         rows = [[*self._prefix, *pieces, *self._suffix] for pieces in batch]
         longest = max(map(len, rows))
-        ids = torch.tensor([row + [self._pad] * (longest - len(row)) for row in rows], device=device)
+        ids = torch.tensor(
+            [row + [self._pad] * (longest - len(row)) for row in rows], device=device
+        )
         mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
         with torch.autocast(device, torch.bfloat16, self.settings.precision == "bfloat16"):
             states = self._model(

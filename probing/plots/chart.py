@@ -44,7 +44,9 @@ class Chart:
         }
         if not titled:
             return Figure({"data": self.drawing.traces, "layout": layout}, _validate=False)
-        layout.update(title={"text": plain(self.title), "font": {"size": 16}}, template="plotly_white")
+        layout.update(
+            title={"text": plain(self.title), "font": {"size": 16}}, template="plotly_white"
+        )
         layout["height"] += 60
         return Figure({"data": self.drawing.traces, "layout": layout})
 

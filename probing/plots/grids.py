@@ -20,7 +20,9 @@ def _bar(title: str) -> Spec:
     return {"title": {"text": title, "side": "right"}, "thickness": 10, "outlinewidth": 0}
 
 
-def distance_matrix(values: NDArray[Any], words: Sequence[str], top: float, signed: bool) -> Drawing:
+def distance_matrix(
+    values: NDArray[Any], words: Sequence[str], top: float, signed: bool
+) -> Drawing:
     """`top` is the end of the colour scale, which several matrices can share."""
     ones, others = _cells(words, words)
     pairs = [f"{plain(one)} – {plain(other)}" for one, other in zip(ones, others, strict=True)]
@@ -76,7 +78,11 @@ def confusion(
             f"{plain(classes[r])} read as {plain(classes[c])}: {counts[r, c]}"
             for r, c in zip(rows, columns, strict=True)
         ],
-        "marker": {"size": max(8, 360 // len(classes)), "symbol": "square", "color": "rgba(0,0,0,0)"},
+        "marker": {
+            "size": max(8, 360 // len(classes)),
+            "symbol": "square",
+            "color": "rgba(0,0,0,0)",
+        },
         "hovertemplate": "%{text}<extra></extra>",
         "showlegend": False,
     }
@@ -89,7 +95,9 @@ def confusion(
     if chosen:
         layout["shapes"] = [_frame(*chosen)]
     real, predicted = _cells(classes, classes)
-    return Drawing([heatmap, targets], layout, {truth: real, "predicted": predicted, "count": counts.ravel()})
+    return Drawing(
+        [heatmap, targets], layout, {truth: real, "predicted": predicted, "count": counts.ravel()}
+    )
 
 
 def _frame(row: int, column: int) -> Spec:

@@ -106,7 +106,9 @@ def curves(
     layout: Spec = {"xaxis": axis(x_title, showgrid=False, **x_axis), "yaxis": axis(y_title)}
     if mark is not None:
         where = {"x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        layout["shapes"] = [{"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}]
+        layout["shapes"] = [
+            {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}
+        ]
     if len(series) > 6:
         layout["height"] = 450
     return Drawing(bands + lines, layout | {"showlegend": True}, _columns(series, x_title.lower()))

@@ -36,7 +36,9 @@ class Classifier:
         """The same classifier for raw vectors, if it was fitted on (x - mean) @ transform."""
         if self.hidden is not None:
             return Classifier(self.weight, self.bias, self.hidden.after(mean, transform))
-        weight = transform @ self.weight if transform.ndim == 2 else transform[:, None] * self.weight
+        weight = (
+            transform @ self.weight if transform.ndim == 2 else transform[:, None] * self.weight
+        )
         return Classifier(weight, self.bias - mean @ weight)
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:

@@ -12,8 +12,6 @@ from probing.probes.fitted import Classifier, blocks
 
 BATCH, EPOCHS, RATE, RIDGE = 1024, 4, 0.03, 0.005
 LEAST_STEPS = 120
-SMALL_RIDGE = 4.0
-"""With few words a dimension, the ridge grows to this many times width / words."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Linear:
         sample = training.shuffled(train, training.generator(self.seed))[: training.MOMENT_SAMPLE]
         mean = torch.stack([block.sum(0) for block in blocks(x, sample)]).sum(0) / len(sample)
         moment = training.second_moment(block.sub_(mean) for block in blocks(x, sample))
-        white = training.whitener(moment, max(RIDGE, SMALL_RIDGE * x.shape[1] / len(train) - 0.02))
+        white = training.whitener(moment, training.ridge(RIDGE, 1500, x.shape[1], len(train)))
         steps = EPOCHS * math.ceil(len(train) / BATCH)
         if steps >= 2 * LEAST_STEPS:
             return self._fast(x, labels, train, dev[:0], mean, white, steps)
@@ -81,7 +79,9 @@ class Linear:
             (lambda: loss(dev)) if len(dev) else None,
         )
         joint = probe()
-        parts = zip(joint.weight.split(self.classes, 1), joint.bias.split(self.classes), strict=True)
+        parts = zip(
+            joint.weight.split(self.classes, 1), joint.bias.split(self.classes), strict=True
+        )
         return [Classifier(weight.contiguous(), part) for weight, part in parts]
 
     def _published(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> Classifier:

@@ -16,6 +16,7 @@ from torch.nn import functional
 from probing.probes import training
 from probing.probes.fitted import Classifier
 
+MODE = "loss"
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
 """From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
 
@@ -166,7 +167,7 @@ def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
         parameters,
         loss,
         lambda: training.shuffled(train, random).split(200),
-        lambda: loss(dev if len(dev) else train),
+        lambda: loss(dev if len(dev) else train) if MODE == "loss" else (network(parameters).logits(data.points[dev]).argmax(1) != data.labels[dev]).float().mean() + 1e-3 * loss(train),
         patience=10,
     )
     return data.raw(network([parameter.detach() for parameter in parameters]))

@@ -13,7 +13,6 @@ from probing.probes import training
 from probing.probes.fitted import Projection
 
 LEAST_STEPS = 200
-SMALL_RIDGE = 4.0
 _PAIRS = 1 << 20
 """The most word pairs in a batch, so that a few very long sentences do not fill the memory."""
 
@@ -103,13 +102,13 @@ class Structural:
             return [self._train[i] for i in torch.randperm(len(self._train), generator=random)]
 
         sample = epoch()[: 1 + len(self._train) * training.MOMENT_SAMPLE // self._words]
-        ridge = SMALL_RIDGE * x.shape[1] / self._words - 0.02
+        size = x.shape[1], self._words
         if self._pairs:
-            white, weight = _distance_start(x, sample, rank, max(0.02, ridge))
+            white, weight = _distance_start(x, sample, rank, training.ridge(0.02, 350, *size))
             predict, epochs, rate = _gram_distances, 5, 0.0005
         else:
             moment = training.second_moment(b.vectors(x)[b.real] for b in sample)
-            white = training.whitener(moment, max(0.005, ridge))
+            white = training.whitener(moment, training.ridge(0.005, 1500, *size))
             weight = torch.randn(x.shape[1], rank, generator=random).to(x.device)
             weight *= (2 / weight.numel()) ** 0.5
             predict, epochs, rate = _depths, 8, 0.001

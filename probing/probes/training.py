@@ -36,6 +36,14 @@ def eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
     return values.to(matrix.device), vectors.to(matrix.device)
 
 
+def ridge(least: float, growth: float, width: int, words: int) -> float:
+    """Whitening magnifies noise when there are few words a dimension, so the ridge then grows.
+
+    The rates of growth were chosen on the dev splits of the starter treebank and of EWT samples.
+    """
+    return min(10.0, least + growth * max(0.0, width / words - 0.004) ** 2)
+
+
 def whitener(moment: Tensor, ridge: float) -> Tensor:
     """The matrix A for which x @ A has nearly unit variance in every direction."""
     variance = moment.diagonal()

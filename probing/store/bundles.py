@@ -50,7 +50,9 @@ def import_run(source: Path | IO[bytes]) -> RunResult:
     with disk_faults(), files.lock("import"):
         folder = runs.root() / run
         if folder.is_dir() and not _same(folder, content):
-            stamp = f"{zlib.crc32(content.get('run.json', b'') + content.get('scores.json', b'')):x}"
+            stamp = (
+                f"{zlib.crc32(content.get('run.json', b'') + content.get('scores.json', b'')):x}"
+            )
             folder = folder.with_name("-".join([*run.split("-")[:3], stamp]))
         if not folder.is_dir():
             with files.atomic(folder) as temporary:

@@ -26,7 +26,9 @@ def cap() -> int:
     try:
         return int(float(text) * 1e9)
     except (ValueError, OverflowError):
-        raise ProbingError(f"PROBING_CACHE_GB is {text!r}. Set it to a number, such as 30.") from None
+        raise ProbingError(
+            f"PROBING_CACHE_GB is {text!r}. Set it to a number, such as 30."
+        ) from None
 
 
 def size() -> int:

@@ -34,13 +34,18 @@ def title(data: str) -> str:
     return f"{name} (model-labelled)" if data in NAMED and NAMED[data].model_labelled else name
 
 
-def save(name: str, source: Path, columns: Columns) -> Dataset:
-    """Keep a copy of the file, byte for byte, with the chosen columns."""
+def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise ProbingError(
             f"{name!r} cannot be a dataset's name. Use up to 60 lower-case letters, digits, "
             "hyphens and underscores."
         )
+    if is_name(name):
+        raise ProbingError(f"There is a dataset called {name} already. Choose another name.")
+
+
+def save(name: str, source: Path, columns: Columns) -> Dataset:
+    """Keep a copy of the file, byte for byte, with the chosen columns."""
     corpus = reading.read_path(source, columns)
     file = re.sub(r"[^\w.-]", "_", source.name)[-80:].lstrip(".")
     record = {
@@ -52,8 +57,7 @@ def save(name: str, source: Path, columns: Columns) -> Dataset:
         "words": corpus.words,
     }
     with disk_faults(), files.lock("datasets"):
-        if is_name(name):
-            raise ProbingError(f"There is a dataset called {name} already. Choose another name.")
+        check_name(name)
         with files.atomic(root() / name) as temporary:
             (temporary / "data").mkdir(parents=True)
             shutil.copyfile(source, temporary / "data" / file)

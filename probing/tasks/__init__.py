@@ -10,7 +10,9 @@ from probing.tasks.base import Task
 
 @cache
 def tasks() -> dict[str, type[Task]]:
-    modules = [importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)]
+    modules = [
+        importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)
+    ]
     found = sorted((m.TASK for m in modules if hasattr(m, "TASK")), key=lambda task: task.order)
     return {task.name: task for task in found}
 

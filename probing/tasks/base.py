@@ -106,7 +106,9 @@ def score(
 ) -> Score:
     """A row whose layer and weights the pipeline fills in. Dev only chooses: no interval."""
     low, high = (None, None) if split == "dev" else map(number, estimate.interval())
-    return Score(None, view, None, probe, condition, metric, split, number(estimate.value), low, high)
+    return Score(
+        None, view, None, probe, condition, metric, split, number(estimate.value), low, high
+    )
 
 
 def plain_score(

@@ -39,7 +39,9 @@ class Depth(TreeTask):
         ]
         errors = [abs(real - found).sum() for real, found in pairs]
         return {
-            "kendall_tau": Tally(np.array(trees.by_length(trees.kendall_tau, gold, predicted)), once),
+            "kendall_tau": Tally(
+                np.array(trees.by_length(trees.kendall_tau, gold, predicted)), once
+            ),
             "depth_spearman": part.by_length(trees.by_length(trees.spearman, gold, predicted)),
             "root_accuracy": Tally(np.array(roots, float), once),
             "mean_absolute_error": Tally(np.array(errors, float), part.lengths),

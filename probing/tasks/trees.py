@@ -74,7 +74,9 @@ class Part:
 
     @cached_property
     def rows(self) -> Array:
-        return np.concatenate([s + np.arange(n) for s, n in zip(self.starts, self.lengths, strict=True)])
+        return np.concatenate(
+            [s + np.arange(n) for s, n in zip(self.starts, self.lengths, strict=True)]
+        )
 
     @cached_property
     def _bootstrap(self) -> Bootstrap:

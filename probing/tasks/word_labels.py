@@ -95,7 +95,9 @@ class WordLabelTask(Task):
         outcome = Outcome(warnings=self._geometry.warnings)
         outcome.tables["projected"] = pd.DataFrame({"item": self._geometry.projected})
         for probe, keys in (("majority", [""] * len(self._words)), ("word-type", self._words)):
-            right = controls.commonest_by_key(keys, self._labels, self._rows["train"]) == self._labels
+            right = (
+                controls.commonest_by_key(keys, self._labels, self._rows["train"]) == self._labels
+            )
             for split, bootstrap in self._bootstraps.items():
                 estimate = bootstrap.mean(right[self._rows[split]])
                 outcome.scores.append(score("accuracy", split, estimate, probe, "baseline"))

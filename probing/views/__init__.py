@@ -12,12 +12,14 @@ from probing.result import RunResult
 
 def charts(result: RunResult) -> dict[str, Callable[..., Chart]]:
     """The charts that this kind of run has, by name."""
-    from probing.views import curves, geometry, labels, trees
+    from probing.views import curves, geometry, labels, trees, verbs
 
     named: dict[str, Callable[..., Chart]] = {"scores": curves.scores}
     if result.has("predictions"):
         named |= {"gdv": geometry.gdv, "gdv_accuracy": geometry.gdv_against_accuracy}
         named |= {"projection": geometry.projection, "confusion": labels.confusion}
+    if "particle" in result.views:
+        named |= {"verbs_accuracy": verbs.accuracy, "verbs_gdv": verbs.gdv}
     if result.has("learning_curve"):
         named |= {"compression": curves.compression, "learning_curve": curves.learning_curve}
     if result.has("edges"):

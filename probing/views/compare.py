@@ -1,12 +1,13 @@
 """Several models on one treebank: the recurrence study's tables and curves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 
 from probing import tasks
 from probing.errors import ProbingError
 from probing.metrics.intervals import Bootstrap, Estimate
+from probing.models import families
 from probing.plots import lines, style
 from probing.plots.chart import Chart, Table
 from probing.plots.lines import Series
@@ -18,6 +19,13 @@ Runs = Mapping[str, Mapping[str, RunResult]]
 Rule = Callable[[RunResult], int]
 
 TASKS = ("pos", "distance", "depth")
+DEFAULT_MODELS = ("lstm-small", "distilgpt2", "bert-base-uncased")
+
+
+def titles(models: Sequence[str]) -> dict[str, str]:
+    """Short names, unless two folders end alike."""
+    short = {model: families.title(model) for model in models}
+    return short if len(set(short.values())) == len(short) else {m: m for m in models}
 
 
 def best(result: RunResult) -> int:
@@ -39,7 +47,10 @@ def _test(result: RunResult, weights: str = "trained", **wanted: object) -> list
 def _cells(result: RunResult, rule: Rule) -> list[object]:
     layer, metric = rule(result), tasks.task(result.spec.task).metric
     wanted = ((metric, "task"), (metric, "control"), ("selectivity", "task"))
-    return [layer, *(names.cell(_test(result, layer=layer, metric=m, condition=c)) for m, c in wanted)]
+    return [
+        layer,
+        *(names.cell(_test(result, layer=layer, metric=m, condition=c)) for m, c in wanted),
+    ]
 
 
 def tag_table(runs: Runs, rule: Rule) -> Table:
@@ -103,12 +114,24 @@ def paired(difference: Estimate) -> list[str]:
 def differences(runs: Runs, rule: Rule) -> Table:
     rows = []
     for by_model in runs.values():
-        if len({(r.info["data"]["fingerprint"], r.spec.seed, r.spec.limit) for r in by_model.values()}) > 1:
+        if (
+            len(
+                {
+                    (r.info["data"]["fingerprint"], r.spec.seed, r.spec.limit)
+                    for r in by_model.values()
+                }
+            )
+            > 1
+        ):
             raise ProbingError("These runs are on different sentences, so they cannot be paired.")
         found = {model: _estimates(result, rule(result)) for model, result in by_model.items()}
         for one, other in combinations(found, 2):
             rows += [
-                [names.capital(measure), f"{one} − {other}", *paired(estimate - found[other][measure])]
+                [
+                    names.capital(measure),
+                    f"{one} − {other}",
+                    *paired(estimate - found[other][measure]),
+                ]
                 for measure, estimate in found[one].items()
             ]
     return Table(
@@ -121,7 +144,9 @@ def differences(runs: Runs, rule: Rule) -> Table:
     )
 
 
-def by_layer(by_model: Mapping[str, RunResult], relative: bool = False) -> Chart:
+def by_layer(
+    by_model: Mapping[str, RunResult], relative: bool = False, random: bool = True
+) -> Chart:
     first = next(iter(by_model.values()))
     metric = tasks.task(first.spec.task).metric
     series = []
@@ -131,18 +156,26 @@ def by_layer(by_model: Mapping[str, RunResult], relative: bool = False) -> Chart
             (model, "trained", "task", "solid"),
             (f"{model}, control", "trained", "control", "dash"),
             (f"{model}, random weights", "random", "task", "dashdot"),
-        ):
+        )[: 2 + random]:
             scores = _test(result, weights, metric=metric, condition=condition)
-            scaled = [s._replace(layer=(s.layer or 0) / last if relative else s.layer) for s in scores]  # type: ignore[arg-type]
+            scaled = [
+                s._replace(layer=(s.layer or 0) / last if relative else s.layer) for s in scores
+            ]  # type: ignore[arg-type]
             mode = "lines+markers" if dash == "solid" or len(scores) == 1 else "lines"
             series.append(Series.of(name, look._replace(dash=dash), scaled, mode=mode))
     ends = [0, max((x for s in series for x in s.x), default=0)]
     levels = pick(first.rows, metric=metric, split="test", condition="baseline")
-    series += [Series.level(f"{s.probe} baseline", style.BASELINES[1], s, ends) for s in levels[-1:]]
+    series += [
+        Series.level(f"{s.probe} baseline", style.BASELINES[1], s, ends) for s in levels[-1:]
+    ]
     return Chart(
         f"{names.task(first)}: {names.of(metric)} of each model",
         "Solid lines are the task, and dashed ones its control. Bands are 95% intervals.",
-        lines.curves(series, "Relative depth" if relative else "Layer", names.capital(f"{names.of(metric)} (test)")),
+        lines.curves(
+            series,
+            "Relative depth" if relative else "Layer",
+            names.capital(f"{names.of(metric)} (test)"),
+        ),
         (curves.TERMS[metric], "Control task", "Interval"),
     )
 
@@ -156,7 +189,11 @@ def rank_against_control(by_model: Mapping[str, RunResult]) -> Chart:
     series = []
     for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
         ranks, controls = _rank_and_control(result)
-        x, y, notes = [s.value for s in ranks], [s.value for s in controls], [str(s.layer) for s in ranks]
+        x, y, notes = (
+            [s.value for s in ranks],
+            [s.value for s in controls],
+            [str(s.layer) for s in ranks],
+        )
         series.append(Series(model, look, x, y, mode="lines+markers+text", notes=notes))
     return Chart(
         "Control accuracy against effective rank, layer by layer",

@@ -31,7 +31,11 @@ TERMS = {
 def metrics(result: RunResult) -> list[str]:
     """The test metrics that have a curve, the task's own first."""
     found = (s.metric for s in pick(result.rows, split="test", condition="task"))
-    return [m for m in dict.fromkeys([tasks.task(result.spec.task).metric, *found]) if m != "selectivity"]
+    return [
+        m
+        for m in dict.fromkeys([tasks.task(result.spec.task).metric, *found])
+        if m != "selectivity"
+    ]
 
 
 def splits(result: RunResult) -> list[str]:
@@ -57,7 +61,9 @@ def scores(
     task, view = tasks.task(result.spec.task), names.chosen_view(result, view)
     metric = metric or task.metric
     if metric not in metrics(result) or split not in splits(result):
-        raise ProbingError(f"Choose a metric among {metrics(result)} and a split among {splits(result)}.")
+        raise ProbingError(
+            f"Choose a metric among {metrics(result)} and a split among {splits(result)}."
+        )
     rows = pick(result.rows, metric=metric, split=split)
     own = pick(rows, view=view, weights="trained")
     series = []
@@ -94,7 +100,9 @@ def compression(result: RunResult, view: str | None = None, layer: int | None = 
     rows = pick(result.rows, metric="compression", view=names.chosen_view(result, view))
     series = [
         Series.of("task", style.TASK, pick(rows, weights="trained", condition="task")),
-        Series.of("control task", style.CONTROL, pick(rows, weights="trained", condition="control")),
+        Series.of(
+            "control task", style.CONTROL, pick(rows, weights="trained", condition="control")
+        ),
         Series.of("random weights", style.RANDOM, pick(rows, weights="random", condition="task")),
     ]
     return Chart(
@@ -110,12 +118,17 @@ def learning_curve(result: RunResult, view: str | None = None, layer: int | None
     layer, table = names.chosen_layer(result, layer), result.table("learning_curve")
     table = table[(table["layer"] == layer) & (table["view"] == names.chosen_view(result, view))]
     series = []
-    for condition, label, look in (("task", "task", style.TASK), ("control", "control task", style.CONTROL)):
+    for condition, label, look in (
+        ("task", "task", style.TASK),
+        ("control", "control task", style.CONTROL),
+    ):
         own = table[table["condition"] == condition]
         series.append(Series(label, look, own["trained_on"].tolist(), own["accuracy"].tolist()))
     return Chart(
         f"Learning curve in layer {layer}, {names.subject(result)}",
         "A curve that rises early means that the labels lie ready in the vectors.",
-        lines.curves(series, "Training examples", "Accuracy on the next block", type="log", dtick=1),
+        lines.curves(
+            series, "Training examples", "Accuracy on the next block", type="log", dtick=1
+        ),
         ("Description length",),
     )

@@ -24,6 +24,7 @@ def gdv(
     result: RunResult,
     view: str | Sequence[str] | None = None,
     layer: int | None = None,
+    random: bool = True,
     beside: Sequence[Series] = (),
 ) -> Chart:
     views, rows = _views(result, view), pick(result.rows, metric="gdv")
@@ -34,8 +35,12 @@ def gdv(
         series.append(Series.of(label, style.VIEWS[name], own))
     first = pick(rows, view=views[0])
     series += [
-        Series.of("shuffled labels", style.CONTROL, pick(first, weights="trained", condition="control")),
-        Series.of("random weights", style.RANDOM, pick(first, weights="random", condition="task")),
+        Series.of(
+            "shuffled labels", style.CONTROL, pick(first, weights="trained", condition="control")
+        ),
+        Series.of(
+            "random weights", style.RANDOM, pick(first, weights="random", condition="task") * random
+        ),
     ]
     return Chart(
         f"GDV by layer, {names.subject(result)}",
@@ -87,7 +92,9 @@ def _described(result: RunResult) -> tuple[list[str], list[str], list[str]]:
     """The word, sentence and hover text of each projected item."""
     text, items = text_of(result), result.table("projected")["item"].to_numpy()
     sentences = text.sentences["text"].to_numpy()[text.sentence_of[items]].tolist()
-    words = (text.words["word"] if text.by_word else text.sentences["group"]).to_numpy()[items].tolist()
+    words = (
+        (text.words["word"] if text.by_word else text.sentences["group"]).to_numpy()[items].tolist()
+    )
     return words, sentences, list(map(points.hover, words, sentences))
 
 

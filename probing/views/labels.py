@@ -1,6 +1,7 @@
 """One layer's predicted labels: the confusion matrix, scores by class, and examples."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,11 +36,30 @@ def counts(found: pd.DataFrame) -> tuple[list[str], np.ndarray]:
     """The commonest classes, and how often each was read as each."""
     both = pd.concat([found["label"], found["predicted"]]).value_counts()
     classes = sorted(both.index[:MOST_CLASSES])
-    rows, columns = (pd.Index(classes).get_indexer(pd.Index(found[c])) for c in ("label", "predicted"))
+    rows, columns = (
+        pd.Index(classes).get_indexer(pd.Index(found[c])) for c in ("label", "predicted")
+    )
     matrix = np.zeros((len(classes),) * 2, int)
     shown = (rows >= 0) & (columns >= 0)
     np.add.at(matrix, (rows[shown], columns[shown]), 1)
     return classes, matrix
+
+
+class Cell(NamedTuple):
+    row: int
+    column: int
+    title: str
+
+
+def cells(classes: list[str], matrix: np.ndarray) -> dict[str, Cell]:
+    """The cells that are not empty, by "class>predicted", the commonest mistake first."""
+    filled = sorted(np.argwhere(matrix).tolist(), key=lambda c: (c[0] == c[1], -matrix[c[0], c[1]]))
+    return {
+        f"{classes[r]}>{classes[c]}": Cell(
+            r, c, f"{classes[r]} read as {classes[c]} ({matrix[r, c]})"
+        )
+        for r, c in filled
+    }
 
 
 def confusion(

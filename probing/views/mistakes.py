@@ -70,7 +70,11 @@ def _breakdown(
             lines.dots(series, list(named), *axes),
             ("Interval",),
         ),
-        Table(f"{title}: paired differences", [axes[0], "Models", "Difference", "Could be chance?"], rows),
+        Table(
+            f"{title}: paired differences",
+            [axes[0], "Models", "Difference", "Could be chance?"],
+            rows,
+        ),
     )
 
 
@@ -138,11 +142,19 @@ def of_edges(models: Models) -> list[Breakdown]:
         own = table.loc[table["layer"] == compare.best(run), ["sentence", "left", "right"]]
         found[name] = wanted.isin(pd.MultiIndex.from_frame(own.astype("int64")))
     relations = edges["relation"].str.partition(":")[0]
-    common = {str(name): (relations == name).to_numpy() for name in relations.value_counts().index[:16]}
+    common = {
+        str(name): (relations == name).to_numpy() for name in relations.value_counts().index[:16]
+    }
     bootstrap = Bootstrap(edges["sentence"], result.spec.seed)
     parts = (("edge length", _bins(right - left, (1, 2, 3, 4, 6, 10))), ("relation", common))
     return [
-        _breakdown(f"UUAS by {what}", (names.capital(what), "Share of edges found"), groups, found, bootstrap)
+        _breakdown(
+            f"UUAS by {what}",
+            (names.capital(what), "Share of edges found"),
+            groups,
+            found,
+            bootstrap,
+        )
         for what, groups in parts
     ]
 

@@ -1,17 +1,20 @@
 """A run in words and tables."""
 
 import shlex
+from collections.abc import Sequence
 
 from probing import tasks
 from probing.plots.chart import Table
-from probing.result import RunResult, pick
+from probing.result import RunResult, Score, pick
 from probing.spec import RunSpec
 from probing.views import names, published
 
 
 def name(result: RunResult) -> str:
     options = [flag.lstrip("-") for flag in _flags(result.spec)[2:]]
-    return f"{result.spec.task}: {names.subject(result)}" + f" ({', '.join(options)})" * bool(options)
+    return f"{result.spec.task}: {names.subject(result)}" + f" ({', '.join(options)})" * bool(
+        options
+    )
 
 
 def heading(result: RunResult) -> str:
@@ -30,10 +33,30 @@ def provenance(result: RunResult) -> str:
     )
 
 
-def peak(result: RunResult) -> str:
+def _main_curve(result: RunResult) -> list[Score]:
     task = tasks.task(result.spec.task)
     own = pick(result.rows, metric=task.metric, split="test", weights="trained", condition="task")
-    own = pick(own, probe=task.probes[0], view=result.views[0])
+    return pick(own, probe=task.probes[0], view=result.views[0])
+
+
+def listing(results: Sequence[RunResult]) -> Table:
+    rows = []
+    for result in results:
+        own, chosen = _main_curve(result), result.best_layer is not None
+        top = (
+            pick(own, layer=result.best_layer)
+            if chosen
+            else sorted(own, key=lambda s: -(s.value or 0))
+        )
+        layer = f"{top[0].layer}" + " (peak on test)" * (not chosen) if top else "–"
+        metric = names.of(tasks.task(result.spec.task).metric)
+        rows.append([name(result), layer, metric, names.cell(top)])
+    note = "Layers are chosen on dev. Without a dev split the peak only describes the curve."
+    return Table("Each run's best layer", ["Run", "Layer", "Metric", "Test score"], rows, note)
+
+
+def peak(result: RunResult) -> str:
+    task, own = tasks.task(result.spec.task), _main_curve(result)
     if not own:
         return f"{names.capital(names.of(task.metric))} is undefined on this data."
     if result.best_layer is not None:
@@ -52,7 +75,9 @@ def _column(key: tuple[str | None, str, str]) -> str:
     probe, condition, metric = key
     if metric == "gdv":
         return "GDV, shuffled" if condition == "control" else "GDV"
-    parts = [probe or ""] * (probe in ("logistic", "svm", "mlp")) + ["control"] * (condition == "control")
+    parts = [probe or ""] * (probe in ("logistic", "svm", "mlp")) + ["control"] * (
+        condition == "control"
+    )
     short = names.of(metric).replace("balanced accuracy", "balanced")
     return names.capital(" ".join([*parts, short]).replace("svm", "SVM").replace("mlp", "MLP"))
 
@@ -63,8 +88,12 @@ def tables(result: RunResult) -> list[Table]:
     scored = [s for s in result.rows if s.split != "dev"]
     note = "In brackets: 95% intervals."
     found = []
-    parts = dict.fromkeys((s.weights, s.split, s.view) for s in scored if s.weights and s.split != "all")
-    for weights, split, view in sorted(parts, key=lambda p: (p[0] != "trained", p[1] != "test", p[1])):
+    parts = dict.fromkeys(
+        (s.weights, s.split, s.view) for s in scored if s.weights and s.split != "all"
+    )
+    for weights, split, view in sorted(
+        parts, key=lambda p: (p[0] != "trained", p[1] != "test", p[1])
+    ):
         splits = (split, "all") if split == "test" else (split,)
         own = [s for s in pick(scored, weights=weights, view=view) if s.split in splits]
         # A further control or balanced score would make the table too wide to read.
@@ -76,7 +105,10 @@ def tables(result: RunResult) -> list[Table]:
         )
         rows = [
             [layer]
-            + [names.cell(pick(own, layer=layer, probe=p, condition=c, metric=m)) for p, c, m in keys]
+            + [
+                names.cell(pick(own, layer=layer, probe=p, condition=c, metric=m))
+                for p, c, m in keys
+            ]
             for layer in result.layers
         ]
         title = names.capital(f"{names.of(split)} scores")

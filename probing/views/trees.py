@@ -104,7 +104,10 @@ def three_matrices(result: RunResult, layer: int, number: int) -> dict[str, Char
 
 
 def distances(
-    result: RunResult, layer: int | None = None, sentence: int | None = None, which: str = "predicted"
+    result: RunResult,
+    layer: int | None = None,
+    sentence: int | None = None,
+    which: str = "predicted",
 ) -> Chart:
     layer = names.chosen_layer(result, layer)
     charts = three_matrices(result, layer, example(result, layer) if sentence is None else sentence)
@@ -127,7 +130,9 @@ def against(sentence: Sentence, found: Collection[Edge], truth: str, name: str) 
         for word, head in enumerate(heads)
         if head >= 0 and sentence.relations
     }
-    above = [Arc(*e, "plain" if e in found else "marked", relations.get(e, "")) for e in sorted(real)]
+    above = [
+        Arc(*e, "plain" if e in found else "marked", relations.get(e, "")) for e in sorted(real)
+    ]
     below = [Arc(*e, "plain" if e in real else "marked") for e in sorted(found)]
     right = f"{name}: {len(real & set(found))} of {len(real)} edges right"
     return Trees(sentence.words, above, names.capital(truth), below, right)

@@ -25,6 +25,7 @@ def accuracy(
     metric: str = "accuracy",
     split: str = "test",
     layer: int | None = None,
+    random: bool = True,
 ) -> Chart:
     rows = pick(result.rows, metric=metric, split=split)
     ours, theirs = [], []
@@ -37,7 +38,7 @@ def accuracy(
             if (view, probe) in published.VERB_ACCURACY and (metric, split) == ("accuracy", "test"):
                 symbol = "star-open" if probe == "logistic" else "square-open"
                 theirs.append(_published(name, view, symbol, published.VERB_ACCURACY[view, probe]))
-    twin = pick(rows, view=views[0], probe=probes[0], weights="random")
+    twin = pick(rows, view=views[0], probe=probes[0], weights="random") * random
     ours.append(Series.of(f"{ours[0].name}, random weights", style.RANDOM, twin))
     return Chart(
         f"Phrasal or prepositional: {names.of(metric)} by layer, {names.subject(result)}",
@@ -53,9 +54,16 @@ def accuracy(
     )
 
 
-def gdv(result: RunResult, views: Sequence[str] = STUDY_VIEWS, layer: int | None = None) -> Chart:
-    theirs = [_published("verb vector", "word", "star-open", published.VERB_GDV)] * ("word" in views)
-    return geometry.gdv(result, views, layer, theirs)
+def gdv(
+    result: RunResult,
+    views: Sequence[str] = STUDY_VIEWS,
+    layer: int | None = None,
+    random: bool = True,
+) -> Chart:
+    theirs = [_published("verb vector", "word", "star-open", published.VERB_GDV)] * (
+        "word" in views
+    )
+    return geometry.gdv(result, views, layer, random, theirs)
 
 
 def by_verb(result: RunResult, layer: int, view: str = "word", probe: str = "logistic") -> Table:

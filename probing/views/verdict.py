@@ -31,7 +31,9 @@ class _Judge:
             fmean(v for layer, v in accuracy.items() if 3 * layer // (self.last + 1) == third)
             for third in range(3)
         )
-        evidence = f"Verb view, mean by third: early {early:.3f}, middle {middle:.3f}, late {late:.3f}."
+        evidence = (
+            f"Verb view, mean by third: early {early:.3f}, middle {middle:.3f}, late {late:.3f}."
+        )
         return middle > max(early, late), evidence
 
     def verb_wins(self) -> Finding:

@@ -60,7 +60,9 @@ class HuggingFace(Family):
             config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
             depths = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
             depth = next(config[key] for key in depths if key in config)
-            width = next(config[k] for k in ("hidden_size", "n_embd", "dim", "d_model") if k in config)
+            width = next(
+                config[k] for k in ("hidden_size", "n_embd", "dim", "d_model") if k in config
+            )
             return Outline(int(depth) + 1, int(width))
         except (OSError, ValueError, TypeError, StopIteration):
             return None

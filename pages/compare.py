@@ -1,0 +1,84 @@
+"""Recurrence or attention? Any models side by side."""
+
+import streamlit as st
+
+from probing.export import report
+from probing.ui import address, parts, running, show, sidebar, takeaway
+from probing.views import compare, mistakes, names, published, summary, trees
+from probing.views.text import text_of
+
+st.title("Recurrence or attention?")
+st.markdown(f"Any two to four models on one treebank, after {published.RECURRENCE_STUDY}.")
+runs = sidebar.compared_runs()
+tagged, parsed = tuple(runs["pos"].items()), tuple(runs["distance"].items())
+
+SECTIONS = {
+    "tables": "Tables",
+    "curves": "Curves",
+    "sentence": "One sentence",
+    "errors": "Error analysis",
+    "rank": "Effective rank",
+}
+section = address.switch("Show", "section", SECTIONS)
+
+if section == "tables":
+    show.chart(compare.by_layer(runs["pos"], True, sidebar.random_weights()))
+    rules = {
+        "At the study's layers": compare.as_published,
+        "At each model's best layer": compare.best,
+    }
+    for heading, rule in rules.items():
+        st.header(heading, anchor=False)
+        for table in (compare.tag_table, compare.tree_table, compare.differences):
+            show.table(table(runs, rule))
+elif section == "curves":
+    relative = address.toggle("By relative depth", "relative")
+    for by_model in runs.values():
+        show.chart(compare.by_layer(by_model, relative, sidebar.random_weights()))
+elif section == "rank":
+    show.chart(compare.rank_against_control(runs["pos"]))
+    show.table(compare.rank_table(runs["pos"]))
+elif section == "sentence":
+    with running.with_text():
+        first = parsed[0][1]
+        layer = compare.best(first)
+        number = parts.test_sentence(
+            trees.test_sentences(first, layer), trees.example(first, layer)
+        )
+        if number is not None:
+            predicted = {
+                f"{model}, layer {compare.best(run)}": trees.predicted_distances(
+                    run, compare.best(run), number
+                )
+                for model, run in parsed
+            }
+            charts = trees.matrices(text_of(first).sentence(number), names.truth(first), predicted)
+            show.charts(charts, 2 if len(charts) == 4 else 3)
+else:
+    show.table(mistakes.length_correlation(tagged))
+    with running.with_text():
+        for part in mistakes.of_tags(tagged) + mistakes.of_edges(parsed):
+            left, right = st.columns(2)
+            with left:
+                show.chart(part.chart)
+            with right:
+                show.table(part.differences)
+        st.header("Words on which two models differ", anchor=False)
+        left, right = st.columns(2)
+        with left:
+            winner = address.select(
+                "Right in", "right", list(runs["pos"]), tagged[-1][0], quiet=True
+            )
+        with right:
+            loser = address.select(
+                "Wrong in", "wrong", [m for m in runs["pos"] if m != winner], quiet=True
+            )
+        parts.examples(runs["pos"][loser], mistakes.disagreements(tagged, winner, loser))
+
+every = [result for by_model in runs.values() for result in by_model.values()]
+takeaway.panel(
+    [summary.command(result.spec) for result in every],
+    [f"{summary.python(result.spec)}.scores" for result in every],
+    {"HTML report": ("comparison.html", lambda: report.html(report.of_comparison(runs)))},
+    every[0].info["data"]["credit"],
+)

@@ -1,0 +1,27 @@
+"""How do the classes lie?"""
+
+import streamlit as st
+
+from probing.ui import parts, show, sidebar, takeaway
+from probing.views import geometry
+
+st.title("How do the classes lie?")
+result, layer = sidebar.result_and_layer(lambda task: task.kind != "trees")
+
+view = parts.view(result)
+projected = parts.projection(result, layer, view)
+spread = geometry.gdv(result, view, layer, random=sidebar.random_weights())
+show.charts([spread, geometry.gdv_against_accuracy(result, view)])
+st.markdown(
+    "GDV measures **clustering**, over all directions at once. A linear probe needs only a few "
+    "directions in which the classes part, so its accuracy can be high while GDV stays near 0."
+)
+takeaway.of_run(
+    result,
+    layer,
+    {
+        "projection": projected,
+        "gdv": {"view": view, "layer": layer},
+        "gdv_accuracy": {"view": view},
+    },
+)

@@ -1,0 +1,73 @@
+"""In which layer is it?"""
+
+import streamlit as st
+
+from probing import tasks
+from probing.ui import address, notices, parts, running, show, sidebar, takeaway
+from probing.views import curves, labels, names, summary
+
+st.title("In which layer is it?")
+result, layer = sidebar.result_and_layer(lambda task: True)
+
+with st.container(horizontal=True):
+    view = parts.view(result)
+    metric, split = (
+        address.switch(
+            name.capitalize(), name, {o: names.capital(names.of(o)) for o in listed}, quiet=True
+        )
+        for name, listed in (("metric", curves.metrics(result)), ("split", curves.splits(result)))
+    )
+show.chart(curves.scores(result, metric, split, view, layer, sidebar.random_weights()))
+st.markdown(notices.text(summary.peak(result)))
+figures = {"scores": {"metric": metric, "split": split, "view": view, "layer": layer}}
+
+if result.has("learning_curve") and (
+    address.get("description_length") == "1" or address.get("run")
+):
+    show.charts(
+        [curves.compression(result, view, layer), curves.learning_curve(result, view, layer)]
+    )
+    figures |= {name: {"view": view, "layer": layer} for name in ("compression", "learning_curve")}
+
+if result.has("predictions"):
+    st.header(f"Layer {layer}, up close", anchor=False)
+    probes = {name: names.capital(names.of(name)) for name in tasks.task(result.spec.task).probes}
+    probe = address.switch("Probe", "probe", probes, ("cell",), quiet=True)
+    figures["confusion"] = {"layer": layer, "view": view, "probe": probe}
+    with running.with_text():
+        found = labels.predictions(result, layer, view, probe)
+        classes, counts = labels.counts(found)
+        cells = labels.cells(classes, counts)
+        left, right = st.columns([3, 2])
+        with st.container():
+            cell = address.select(
+                "Sentences of a cell (or click the matrix)",
+                "cell",
+                list(cells),
+                None,
+                lambda name: cells[name].title,
+                quiet=True,
+            )
+            row, column = cells[cell].row, cells[cell].column
+            parts.examples(
+                result,
+                found[(found["label"] == classes[row]) & (found["predicted"] == classes[column])],
+            )
+        with left:
+            show.chart(
+                labels.confusion(result, layer, view, probe, (row, column)),
+                lambda point: address.put(cell=f"{classes[point['y']]}>{classes[point['x']]}"),
+            )
+        with right:
+            show.table(labels.by_class(result, layer, view, probe))
+else:
+    show.page_link(
+        "trees", "See this layer's trees, sentence by sentence", ":material/account_tree:"
+    )
+
+tables = st.expander("All the scores", key="scores", on_change="rerun")
+if tables.open:
+    with tables:
+        for table in summary.tables(result):
+            show.table(table)
+takeaway.of_run(result, layer, figures)

@@ -1,0 +1,81 @@
+"""Follow, cancel, reopen, export and delete runs; free the cache."""
+
+import streamlit as st
+
+from probing import estimate, tasks
+from probing.jobs import BOARD
+from probing.store import bundles, cache, runs
+from probing.ui import address, classroom, notices, running, show, takeaway
+from probing.views import summary
+
+st.title("Runs")
+
+visitor = classroom.visitor()
+jobs = [j for j in BOARD.jobs() if visitor in j.owners or (j.spec and classroom.may_see(j.spec))]
+for job in jobs:
+    if job.active:
+        running.follow(job)
+for job in [job for job in jobs if job.error][-3:]:
+    notices.error(f"{job.title}: {job.error}")
+if not any(job.active for job in jobs):
+    st.caption("Nothing is running. Choosing a model and a dataset on another page starts a run.")
+
+st.header("Saved", anchor=False)
+own, faults = runs.listing(runs.root())
+listed = {r.id: r for r in runs.listing(runs.PRECOMPUTED)[0] if classroom.may_see(r.spec)}
+mine = {r.id: r for r in own if classroom.may_see(r.spec)}
+listed = mine | {id_: result for id_, result in listed.items() if id_ not in mine}
+for fault in [] if classroom.current() else faults:
+    notices.warning(fault)
+
+if listed:
+    titles = {
+        id_: f"{summary.name(result)}, "
+        + (result.info["created"].replace("T", " ")[:19] if id_ in mine else "precomputed")
+        for id_, result in listed.items()
+    }
+    result = listed[
+        address.select("Run", "saved", list(listed), None, titles.__getitem__, quiet=True)
+    ]
+    with st.container(border=True):
+        st.markdown(
+            f"**{notices.text(summary.heading(result))}**  \n{notices.text(summary.peak(result))}"
+        )
+        notices.caption(f"{result.id}. {summary.provenance(result)}.")
+        kind = tasks.task(result.spec.task)
+        pages = ["layers", "trees" if kind.kind == "trees" else "geometry"] + ["verbs"] * (
+            "particle" in kind.needs
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            for page in pages:
+                show.page_link(
+                    page,
+                    f"Open in {page.capitalize()}",
+                    ":material/open_in_new:",
+                    run=result.id,
+                    layer="",
+                )
+        with st.container(horizontal=True):
+            show.downloads(takeaway.files(result), "run")
+            if result.id in mine and not classroom.current():
+                with st.popover("Delete", key=f"delete-{result.id}"):
+                    if st.button("Delete this run for good", type="primary"):
+                        runs.delete(result.id)
+                        st.rerun()
+    show.table(summary.listing(list(listed.values())))
+
+if not classroom.current():
+    left, right = st.columns(2)
+    with left, notices.caught():
+        st.header("Import", anchor=False)
+        file = st.file_uploader("A run that a colleague exported", "zip")
+        if file is not None and st.button("Import", type="primary"):
+            address.put(saved=bundles.import_run(file).id)
+            st.rerun()
+    with right:
+        st.header("Cache", anchor=False)
+        st.markdown(
+            f"Extracted vectors take {estimate.size(cache.size())}, of at most "
+            f"{estimate.size(cache.cap())}. Freeing them loses no run and no dataset."
+        )
+        st.button("Free the cache", on_click=cache.free)

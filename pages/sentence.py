@@ -1,0 +1,57 @@
+"""What happens to my sentence?"""
+
+import shlex
+
+import streamlit as st
+
+from probing.inspection.examples import examples
+from probing.ui import address, inspector, notices, sentence_panels, sidebar, takeaway
+
+st.title("What happens to my sentence?")
+with st.sidebar:
+    model = sidebar.model()
+    chosen = inspector.choose_probes(model)
+    beside = address.switch(
+        "Side by side with",
+        "beside",
+        {"none": "Nothing", "sentence": "A sentence", "model": "A model"},
+    )
+    address.toggle(
+        "Paste CoNLL-U", "paste", about="To see its tags and tree beside the predicted ones."
+    )
+    other_model = (
+        sidebar.model("Second model", "model2", "distilgpt2") if beside == "model" else model
+    )
+
+taught = {example.title: example for example in examples()}
+text = address.get("text", examples()[0].text)
+second = address.get("text2", examples()[1].second) if beside == "sentence" else text
+inspector.example_buttons(taught)
+with st.container(horizontal=True):
+    inspector.text_box("Sentence", "text", text)
+    if beside == "sentence":
+        inspector.text_box("Second sentence", "text2", second)
+for example in taught.values():
+    if example.text == text:
+        notices.info(example.look)
+
+sides = [inspector.side(text, model, chosen)]
+if beside != "none":
+    sides.append(inspector.side(second, other_model, chosen if other_model == model else None))
+sentence_panels.pieces(sides)
+sentence_panels.by_layer(sides)
+sentence_panels.all_layers(sides)
+
+run = f" --run {chosen.id}" if chosen else ""
+takeaway.panel(
+    [
+        f"probing inspect {shlex.quote(side.text)} --model {shlex.quote(side.model)}{run * (side.model == model)}"
+        for side in sides
+    ],
+    [
+        f"probing.inspect({side.text!r}, {side.model!r}"
+        + (f", run={chosen.id!r})" if chosen and side.model == model else ")")
+        for side in sides
+    ],
+    {"Everything (JSON)": ("sentence.json", sides[0].found.model_dump_json)},
+)

@@ -1,0 +1,77 @@
+"""Does the model tell give up from look at?"""
+
+import streamlit as st
+
+from probing import tasks
+from probing.tasks.verbs import LEFT_TO_RIGHT
+from probing.ui import address, notices, parts, running, show, sidebar, takeaway
+from probing.views import curves, geometry, labels, names, published, summary, verbs
+from probing.views.verdict import verdict
+
+st.title("Does the model tell *give up* from *look at*?")
+st.markdown(
+    "A phrasal verb lets its particle move (*turn the light off*); a prepositional one does not "
+    f"(\\**look the painting at*). This page reruns the study of {published.VERB_STUDY}."
+)
+result, layer = sidebar.result_and_layer(lambda task: "particle" in task.needs)
+one_way = result.info["model"]["left_to_right"]
+if one_way:
+    notices.warning(LEFT_TO_RIGHT)
+
+further = {"particle": "Particle and object"} if "particle" in result.views else {}
+sets = {"study": "Verb and sentence", **further, "all": "All"}
+with st.container(horizontal=True):
+    shown = address.switch("Vectors", "views", dict(reversed(sets.items())) if one_way else sets)
+    probes = {name: names.capital(names.of(name)) for name in tasks.task(result.spec.task).probes}
+    kinds = address.switch("Probes", "probe", {"linear": "Both linear", **probes}, quiet=True)
+    metric, split = (
+        address.switch(
+            name.capitalize(), name, {o: names.capital(names.of(o)) for o in listed}, quiet=True
+        )
+        for name, listed in (("metric", curves.metrics(result)), ("split", curves.splits(result)))
+    )
+views = [
+    v for v in result.views if shown == "all" or (v in verbs.STUDY_VIEWS) == (shown == "study")
+]
+drawn = list(verbs.STUDY_PROBES) if kinds == "linear" else [kinds]
+random = sidebar.random_weights()
+show.chart(verbs.accuracy(result, views, drawn, metric, split, layer, random))
+notices.caption(
+    "Look, take and get are on both sides of the study's split. Cross-validation, under Controls "
+    "and options, keeps each lexical verb on one side."
+    + " Split-order sentences are all phrasal, and are scored apart."
+    * (split == "split-order")
+)
+show.table(verdict(result))
+show.charts([verbs.gdv(result, views, layer, random), geometry.gdv_against_accuracy(result, views)])
+st.markdown(
+    "The study reads high accuracy beside a GDV near 0 as a sign of non-linear structure. But GDV "
+    "measures **clustering**, not separability. A linear probe that scores near 1 shows that the "
+    "classes *are* linearly separable, along a few of many directions. The MLP tests the claim."
+)
+if result.has("correlations"):
+    show.table(summary.correlations(result))
+
+st.header(f"Layer {layer}, up close", anchor=False)
+view = parts.view(result)
+projected = parts.projection(result, layer, view)
+with running.with_text():
+    left, right = st.columns(2)
+    with left:
+        show.table(verbs.by_verb(result, layer, view, drawn[0]))
+    with right:
+        tested = "test" if split in ("dev", "cv") else split
+        st.markdown(f"**{notices.text(f'The {tested} sentences that layer {layer} gets wrong')}**")
+        found = labels.predictions(result, layer, view, drawn[0], tested)
+        parts.examples(result, found[~found["right"]])
+
+takeaway.of_run(
+    result,
+    layer,
+    {
+        "verbs_accuracy": {"views": views, "probes": drawn, "metric": metric, "split": split},
+        "verbs_gdv": {"views": views},
+        "gdv_accuracy": {"view": views},
+        "projection": projected,
+    },
+)

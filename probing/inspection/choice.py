@@ -1,0 +1,55 @@
+"""Which saved runs' probes read a model's sentence."""
+
+from probing import lookup
+from probing.errors import ProbingError
+from probing.models import families
+from probing.result import RunResult
+from probing.spec import RunSpec
+from probing.store import runs
+
+DEFAULT_MODEL = "bert-base-uncased"
+_DEFAULT_DATA = {"pos": "ewt", "distance": "ewt", "depth": "ewt", "verbs": "starter-verbs"}
+
+
+def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunResult, ...]:
+    """A run for each task: `chosen` and its siblings, or else the largest that the model has."""
+    if chosen is not None:
+        if model not in (None, chosen.spec.model):
+            raise ProbingError(
+                f"That run's probes were fitted on {chosen.spec.model}, not {model}."
+            )
+        base = chosen.spec
+    else:
+        base = lookup.normalised(RunSpec.of(task="pos", model=model or DEFAULT_MODEL, data="ewt"))
+    every = [r for where in (runs.root(), runs.PRECOMPUTED) for r in runs.listing(where)[0]]
+    current = families.family(base.model).fingerprint(base.model)
+    own = [
+        r
+        for r in every
+        if r.spec.model == base.model
+        and (runs.is_precomputed(r) or current in (None, r.info["model"]["fingerprint"]))
+    ]
+    if chosen is not None and current and not runs.is_precomputed(chosen):
+        if current != chosen.info["model"]["fingerprint"]:
+            raise ProbingError(f"{base.model} has changed since that run. Fit its probes again.")
+    found = {chosen.spec.task: chosen} if chosen else {}
+    for task, usual in _DEFAULT_DATA.items():
+        wanted = base.data if task != "verbs" else usual
+        # Without a choice, only named data is used: an upload may be in any language, or private.
+        fitting = [
+            r
+            for r in own
+            if r.spec.task == task
+            and r.spec.data in ((wanted,) if chosen else (usual, "starter", "tatoeba-verbs"))
+        ]
+        if fitting and task not in found and not (task == "verbs" and "classify" in found):
+            found[task] = max(
+                fitting,
+                key=lambda r: (r.spec.data == wanted, len(r.layers), r.info["data"]["words"]),
+            )
+    if not found:
+        raise ProbingError(
+            f"No probes have been fitted on {base.model} yet. Fit some, as in `probing run pos "
+            f"--model {base.model} --data starter`, or name a saved run."
+        )
+    return tuple(found.values())

@@ -1,0 +1,143 @@
+"""Choices that live in the page's address, so that a link shows the same view."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from probing.spec import RunSpec
+from probing.ui import notices
+
+T = TypeVar("T")
+
+_CARRIED = (*RunSpec.model_fields, "layer", "text", "run")
+
+
+def arrive(page: str) -> None:
+    """Streamlit empties the address when the page changes, so the choices are put back."""
+    state = st.session_state
+    if state.get("page", page) != page:
+        restored = {**state.get("carried", {}), **st.query_params.to_dict()}
+        st.query_params.from_dict(restored)
+    state["page"] = page
+    _remember()
+
+
+def _remember() -> None:
+    st.session_state["carried"] = {k: v for k, v in st.query_params.items() if k in _CARRIED}
+
+
+def get(name: str, default: str = "") -> str:
+    return st.query_params.get(name, default)
+
+
+def put(**values: object) -> None:
+    """None removes a value."""
+    merged = {**st.query_params.to_dict(), **values}
+    st.query_params.from_dict({k: str(v) for k, v in merged.items() if v is not None})
+    _remember()
+
+
+def link(page: str, **values: object) -> str:
+    """A relative address for another page, which keeps the present choices."""
+    merged = {**st.session_state.get("carried", {}), **values}
+    return f"{page}?{urlencode({k: v for k, v in merged.items() if v is not None})}"
+
+
+def fall_back(name: str, default: object) -> None:
+    notices.warning(
+        f"The address has {name}={get(name)[:80]}, which is not on offer. Showing {default}."
+    )
+    put(**{name: None})
+
+
+def read(name: str, options: Sequence[T], default: T | None = None, quiet: bool = False) -> T:
+    """The address's value if it is among the options. With `quiet`, another is no fault."""
+    fallback = options[0] if default is None or default not in options else default
+    found = [option for option in options if str(option) == get(name)]
+    if get(name) and not found and not quiet:
+        fall_back(name, fallback)
+    return found[0] if found else fallback
+
+
+def bound(
+    name: str,
+    value: object,
+    resets: Sequence[str] = (),
+    write: Callable[[Any], object] = lambda v: v,
+) -> dict[str, Any]:
+    """Arguments that make a widget show `value` and write its changes to the address."""
+    key = f"address-{name}"
+    st.session_state[key] = value
+
+    def changed() -> None:
+        put(**{**dict.fromkeys(resets), name: write(st.session_state[key])})
+
+    return {"key": key, "on_change": changed}
+
+
+def select(
+    label: str,
+    name: str,
+    options: Sequence[T],
+    default: T | None = None,
+    title: Callable[[T], str] = str,
+    resets: Sequence[str] = (),
+    quiet: bool = False,
+) -> T:
+    value = read(name, options, default, quiet)
+    st.selectbox(label, options, format_func=title, **bound(name, value, resets))
+    return value
+
+
+def switch(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    resets: Sequence[str] = (),
+    quiet: bool = False,
+) -> str:
+    """A row of buttons, by value and title. With only one option nothing is shown."""
+    value = read(name, list(options), quiet=quiet)
+    if len(options) > 1:
+        st.segmented_control(
+            label,
+            list(options),
+            required=True,
+            format_func=lambda option: notices.text(options[option]),
+            **bound(name, value, resets),
+        )
+    return value
+
+
+def toggle(
+    label: str,
+    name: str,
+    default: bool = False,
+    about: str | None = None,
+    resets: Sequence[str] = (),
+) -> bool:
+    value = read(name, ["0", "1"], str(int(default))) == "1"
+    st.toggle(label, help=about, **bound(name, value, resets, int))
+    return value
+
+
+def whole_number(name: str, least: int = 0, most: int = 2**32 - 1) -> int | None:
+    given = get(name)
+    if given.isdecimal() and len(given) < 12 and least <= int(given) <= most:
+        return int(given)
+    if given:
+        fall_back(name, "the default")
+    return None
+
+
+def layer(layers: Sequence[int], default: int) -> int:
+    value = read("layer", layers, default)
+    if len(layers) > 1:
+        st.select_slider(
+            "Layer", layers, help="Layer 0 is the embedding layer.", **bound("layer", value)
+        )
+    else:
+        st.caption(f"Layer {value}")
+    return value

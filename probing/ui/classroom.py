@@ -1,0 +1,103 @@
+"""What visitors may do when one server has a whole class. Without a class, everything."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from probing import limits, lookup
+from probing.data.named import NAMED
+from probing.errors import ProbingError
+from probing.jobs import BOARD
+from probing.models import families
+from probing.spec import RunSpec
+from probing.store import datasets
+
+VISITOR_COOKIE = "probing_visitor"
+_MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small")
+_DATA = ("starter", "ewt", "starter-verbs")
+
+
+@dataclass(frozen=True)
+class Classroom:
+    code: str
+    models: tuple[str, ...]
+    data: tuple[str, ...]
+
+
+_open: list[Classroom] = []
+
+
+def open_class(models: Sequence[str], data: Sequence[str]) -> Classroom:
+    for name in data:
+        datasets.describe(name)
+    listed = Classroom(
+        secrets.token_urlsafe(9),
+        tuple(map(lookup.model_name, models or _MODELS)),
+        tuple(map(lookup.data_name, data or _DATA)),
+    )
+    _open[:] = [listed]
+    return listed
+
+
+def current() -> Classroom | None:
+    return _open[0] if _open else None
+
+
+def visitor() -> str:
+    """Who is asking. Without a class, everyone is the one user."""
+    if not current():
+        return ""
+    own = st.session_state.setdefault(
+        "visitor", st.context.cookies.get(VISITOR_COOKIE) or secrets.token_hex()
+    )
+    return hashlib.sha256(own.encode()).hexdigest()[:10]
+
+
+def upload_prefix() -> str:
+    return f"v{visitor()}-" if current() else ""
+
+
+def uploads() -> list[str]:
+    return [name for name in datasets.saved_names() if name.startswith(upload_prefix())]
+
+
+def models() -> list[str]:
+    room = current()
+    return list(room.models) if room else families.offered()
+
+
+def data() -> list[str]:
+    room = current()
+    return list(dict.fromkeys([*(room.data if room else NAMED), *uploads()]))
+
+
+def may_see(spec: RunSpec | None) -> bool:
+    return spec is None or not current() or (spec.model in models() and spec.data in data())
+
+
+def check_job(seconds: float = 0) -> None:
+    if not current():
+        return
+    if seconds > limits.CLASSROOM_JOB_SECONDS:
+        raise ProbingError(
+            f"In a class a job may take up to {limits.CLASSROOM_JOB_SECONDS // 60} minutes. "
+            "Run a quicker sample."
+        )
+    if sum(job.active and visitor() in job.owners for job in BOARD.jobs()) >= limits.CLASSROOM_JOBS:
+        raise ProbingError(
+            f"In a class each visitor may have {limits.CLASSROOM_JOBS} jobs at once. "
+            "Wait for one, or cancel it."
+        )
+
+
+def check_upload(size: int) -> None:
+    """`size` is in bytes, after unpacking."""
+    if current() and size > limits.CLASSROOM_UPLOAD_BYTES:
+        raise ProbingError(
+            f"In a class an upload may hold {limits.CLASSROOM_UPLOAD_BYTES // 1000**2} MB. Use a part."
+        )
+    if current() and len(uploads()) >= limits.CLASSROOM_UPLOADS:
+        raise ProbingError(f"In a class each visitor may keep {limits.CLASSROOM_UPLOADS} datasets.")

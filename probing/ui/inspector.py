@@ -1,0 +1,144 @@
+"""The sentence page's inputs, and the way from a text to its inspection."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import streamlit as st
+
+from probing import inspection, tasks, work
+from probing.data.corpus import Sentence
+from probing.data.typed import read_typed
+from probing.errors import ProbingError
+from probing.inspection import Inspection
+from probing.inspection.examples import Example, precomputed
+from probing.models import families
+from probing.result import RunResult
+from probing.spec import RunSpec
+from probing.store import datasets, runs
+from probing.ui import address, classroom, notices, running
+from probing.views import summary
+
+
+@dataclass(frozen=True)
+class Side:
+    text: str
+    model: str
+    sentence: Sentence
+    truth: str
+    found: Inspection
+    notes: list[str]
+
+
+def choose_probes(model: str) -> RunResult | None:
+    own = {
+        r.id: r
+        for r in runs.listing(runs.root())[0] + runs.listing(runs.PRECOMPUTED)[0]
+        if r.spec.model == model
+        and classroom.may_see(r.spec)
+        and r.folder
+        and (r.folder / "probes.safetensors").exists()
+    }
+    titles = {
+        "": "EWT, or else starter",
+        **{id_: summary.name(result) for id_, result in own.items()},
+    }
+    return own.get(
+        address.select(
+            "Probes fitted on", "probes", list(titles), None, titles.__getitem__, quiet=True
+        )
+    )
+
+
+def example_buttons(taught: Mapping[str, Example]) -> None:
+    def chosen() -> None:
+        example = taught[st.session_state["example"]]
+        beside = "sentence" if example.second else None
+        address.put(text=example.text, text2=example.second or None, beside=beside)
+        if example.model in classroom.models():
+            address.put(model=example.model, probes=None, layer=None)
+
+    st.session_state["example"] = None
+    st.pills(
+        "Examples", list(taught), key="example", on_change=chosen, label_visibility="collapsed"
+    )
+
+
+def text_box(label: str, name: str, text: str) -> None:
+    with st.container(gap="xxsmall"):
+        if "\n" in text or "\t" in text or address.get("paste") == "1":
+            st.text_area(
+                f"{label}, as text or CoNLL-U (Ctrl+Enter applies it)", **address.bound(name, text)
+            )
+        else:
+            st.text_input(label, **address.bound(name, text))
+
+
+@lru_cache(maxsize=3)
+def _treebank(data: str, fingerprint: str | None) -> dict[str, Sentence]:
+    return {sentence.text: sentence for sentence in datasets.locate(data).load().sentences}
+
+
+def _from_treebank(text: str) -> tuple[Sentence, str] | None:
+    """The chosen treebank's own analysis of this text, if it has the text."""
+    data = address.get("data", "starter")
+    if classroom.current() and data not in classroom.data():
+        return None
+    try:
+        dataset = datasets.describe(data)
+        if not dataset.at_hand or "label" in dataset.offers:
+            return None
+        sentence = _treebank(data, dataset.fingerprint()).get(text)
+    except ProbingError:
+        return None
+    return sentence and (
+        sentence,
+        "reference (model-labelled)" if dataset.model_labelled else "gold",
+    )
+
+
+@lru_cache(maxsize=128)
+def _inspected(
+    words: tuple[str, ...],
+    spaces: tuple[bool, ...],
+    tags: tuple[str, ...],
+    results: tuple[RunResult, ...],
+) -> Inspection:
+    return inspection.read(Sentence(words, spaces, tags=tags), results)
+
+
+def side(text: str, model: str, chosen: RunResult | None) -> Side:
+    """If probes or the model are lacking, the page offers to get them, and stops here."""
+    sentence, notes = read_typed(text)
+    sentence, truth = _from_treebank(text) or (sentence, "gold")
+    try:
+        results = inspection.probe_runs(model, chosen)
+    except ProbingError:
+        if chosen is not None or "starter" not in classroom.data():
+            raise
+        results = ()
+    if chosen is None and "starter" in classroom.data():
+        lacking = {"pos", "distance", "depth"} - {result.spec.task for result in results}
+        specs = [
+            RunSpec(task=task, model=model, data="starter")
+            for task in tasks.tasks()
+            if task in lacking
+        ]
+        if specs and running.results(specs) is None and not results:
+            st.stop()
+    found = None if sentence.tags else precomputed(text, results)
+    if found is not None:
+        notes.append("A precomputed example.")
+    elif families.family(model).fingerprint(model) is None:
+        notices.info(
+            f"A sentence of your own needs the model {model}, which is not on this machine yet."
+        )
+        running.fetch(f"Download {model}", f"fetch-{model}", work.fetch_model, model)
+        st.stop()
+    else:
+        with st.spinner("Reading the sentence. The first one loads the model."), families.LOCK:
+            found = _inspected(sentence.words, sentence.spaces, sentence.tags, results)
+    fitted = ", ".join(dict.fromkeys(datasets.title(result.spec.data) for result in results))
+    return Side(
+        text, model, sentence, truth, found, [f"Probes fitted on {fitted}.", *notes, *found.notes]
+    )

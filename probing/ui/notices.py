@@ -1,0 +1,47 @@
+"""Messages on the page, in which users' text stays text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from probing.errors import ProbingError, disk_faults
+
+
+def text(value: object) -> str:
+    """Markdown that shows exactly this."""
+    # Streamlit rewrites :smile:, -> and addresses even when they are escaped, so an unseen
+    # character goes into them.
+    parted = re.sub(
+        r":(?=[\w+/-]+:)|(?<=\s)[<>~-](?=[=>-]+\s)|:(?=//)|(?<=www)(?=\.)|(?<=\w)@",
+        "\\g<0>\u2060",
+        " ".join(str(value).split()),
+    )
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", parted)
+
+
+def caption(value: object) -> None:
+    st.caption(text(value))
+
+
+def info(value: object) -> None:
+    st.info(text(value))
+
+
+def warning(value: object) -> None:
+    st.warning(text(value))
+
+
+def error(value: object) -> None:
+    st.error(text(value))
+
+
+@contextmanager
+def caught() -> Iterator[None]:
+    """Show a refusal in place of what it cut short, and go on."""
+    try:
+        with disk_faults():
+            yield
+    except ProbingError as refusal:
+        error(refusal)

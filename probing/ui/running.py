@@ -1,0 +1,184 @@
+"""Getting a run onto the page: found, started by itself, or offered with its cost."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from probing import estimate, files, lookup, work
+from probing.errors import ProbingError
+from probing.jobs import BOARD, Job, Lane
+from probing.models import families
+from probing.result import RunResult, Score
+from probing.spec import RunSpec
+from probing.store import datasets, runs
+from probing.ui import address, classroom, notices, show
+from probing.views import curves, summary
+from probing.views.text import NeedsDownload
+
+QUICK_SECONDS = 60
+
+
+def start(
+    key: str,
+    title: str,
+    lane: Lane,
+    spec: RunSpec | None,
+    task: Callable[..., Any],
+    *arguments: Any,
+) -> Job:
+    return BOARD.submit(Job(key, title, lane, {classroom.visitor()}, spec), task, *arguments)
+
+
+def _key(spec: RunSpec) -> str:
+    return f"run-{spec.key}-{files.digest(datasets.locate(spec.data).fingerprint())[:8]}"
+
+
+def _start_run(spec: RunSpec) -> Job:
+    seconds = estimate.estimate(spec).seconds
+    classroom.check_job(seconds)
+    lane: Lane = "quick" if seconds < QUICK_SECONDS else "long"
+    return start(_key(spec), summary.name(RunResult(spec, [])), lane, spec, work.run, spec)
+
+
+def progress(job: Job) -> None:
+    status = job.status()
+    left = f", about {estimate.duration(status['left'])} left" if status.get("left") else "…"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        share = min(1.0, status.get("share") or 0.0)
+        st.progress(share, notices.text(f"{job.title}. {status['stage']}{left}"))
+        if classroom.visitor() in job.owners and st.button("Cancel", key=f"cancel-{job.key}"):
+            BOARD.cancel(job, classroom.visitor())
+            st.rerun()
+
+
+@st.fragment(run_every=1.0)
+def follow(job: Job, curve: bool = False, ready: Callable[[], bool] = bool) -> None:
+    """Show a job's progress, and draw the page again when it ends or is `ready`."""
+    if not job.active or ready():
+        st.rerun()
+    progress(job)
+    partial = [Score(*row) for row in job.status().get("scores", ())]
+    if curve and partial and job.spec:
+        show.figure(curves.scores(RunResult(job.spec, partial)), "partial")
+
+
+def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: bool) -> None:
+    seconds, first = sum(cost.seconds for cost in costs), costs[0]
+    per_model = {spec.model: cost for spec, cost in zip(specs, costs, strict=True)}.values()
+    disk, download = (
+        sum(getattr(c, f) for c in per_model) for f in ("disk_bytes", "download_bytes")
+    )
+    notices.info(
+        f"Not computed yet: {'; '.join(summary.name(RunResult(spec, [])) for spec in specs)}. "
+        f"It takes up to about {estimate.duration(seconds)} on this machine's CPU, and "
+        f"{estimate.size(disk)} of disk"
+        + f", after a download of {estimate.size(download)}" * bool(download)
+        + "."
+    )
+    with st.container(horizontal=True):
+        run = st.button("Try again" if again else "Run", type="primary")
+        smaller = [n for n in (4000, 1000, 400) if 1.5 * n < first.sentences]
+        quick = [
+            n for n in smaller if estimate.estimate(specs[0].but(limit=n)).seconds < QUICK_SECONDS
+        ]
+        for limit in quick[:1] or smaller[-1:]:
+            label = f"Quicker: a sample of {limit:,} training sentences"
+            st.button(label, on_click=address.put, kwargs={"limit": limit})
+    if run:
+        for spec in specs:
+            _start_run(spec)
+        st.rerun()
+
+
+def results(specs: Sequence[RunSpec]) -> list[RunResult] | None:
+    """The runs, if all are there. If not, they are started or offered."""
+    found = [lookup.best_known(spec) for spec in specs]
+    missing = [spec for spec, result in zip(specs, found, strict=True) if result is None]
+    if not missing:
+        return [result for result in found if result is not None]
+    jobs = [BOARD.get(_key(spec)) for spec in missing]
+    idle = [spec for spec, job in zip(missing, jobs, strict=True) if job is None or not job.active]
+    stopped = [job for job in jobs if job and job.state in ("failed", "cancelled")]
+    for message in dict.fromkeys(job.error for job in stopped):
+        notices.error(message) if message else st.caption("Cancelled. What was finished is kept.")
+    active = [job for job in jobs if job and job.active]
+    if idle:
+        costs = [estimate.estimate(spec) for spec in idle]
+        with notices.caught():
+            if not stopped and sum(cost.seconds for cost in costs) < QUICK_SECONDS:
+                active += map(_start_run, idle)
+            else:
+                _offer(idle, costs, bool(stopped))
+    for job in active:
+        follow(job, curve=len(specs) == 1)
+    return None
+
+
+def result(spec: RunSpec) -> RunResult | None:
+    found = results([spec])
+    if found:
+        provenance(found[0])
+    return found[0] if found else None
+
+
+def provenance(*shown: RunResult) -> None:
+    """Where the runs were computed, with their notes, and a button to recompute shipped ones."""
+    specs = [result.spec for result in shown if runs.is_precomputed(result)]
+    jobs = [job for spec in specs if (job := BOARD.get(_key(spec)))]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if specs:
+            st.badge("Precomputed", color="gray")
+        st.caption(notices.text(summary.provenance(shown[0])), width="content")
+        asked = specs and st.button(
+            "Recompute",
+            type="tertiary",
+            icon=":material/refresh:",
+            disabled=any(j.active for j in jobs),
+        )
+        notes = list(dict.fromkeys(warning for result in shown for warning in result.warnings))
+        if notes:
+            with st.popover(f"Notes ({len(notes)})", type="tertiary"):
+                for note in notes:
+                    st.markdown(notices.text(note))
+    if asked:
+        with notices.caught():
+            jobs = list(map(_start_run, specs))
+    for job in jobs:
+        if job.active:
+            follow(job)
+        elif job.error:
+            notices.error(job.error)
+    for model in dict.fromkeys(result.spec.model for result in shown):
+        if notice := families.family(model).notice(model):
+            notices.caption(notice)
+
+
+def fetch(label: str, key: str, task: Callable[..., Any], name: str) -> None:
+    """A button that starts a download, and then its progress."""
+    job = BOARD.get(f"fetch-{name}")
+    if not (job and job.active) and st.button(
+        notices.text(label), key=key, icon=":material/download:"
+    ):
+        classroom.check_job()
+        job = start(f"fetch-{name}", f"Getting {families.title(name)}", "side", None, task, name)
+    if job and job.active:
+        follow(job)
+    elif job and job.error:
+        notices.error(job.error)
+
+
+@contextmanager
+def with_text() -> Iterator[None]:
+    """Around a view that needs the sentences: offers their download if they are not here."""
+    try:
+        yield
+    except NeedsDownload as lack:
+        notices.info(
+            f"This view needs the sentences of {lack.data}, which are not shipped with the scores."
+        )
+        with notices.caught():
+            fetch(f"Download {lack.data}", "fetch-data", work.fetch_data, lack.data)
+    except ProbingError as refusal:
+        notices.error(refusal)

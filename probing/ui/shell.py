@@ -1,0 +1,38 @@
+"""What surrounds every page."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from probing import paths
+from probing.jobs import BOARD
+from probing.ui import address, notices
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        BOARD.close()
+
+
+@cache
+def _additions() -> str:
+    style, script = (
+        Path(__file__).with_name(name).read_text("utf-8") for name in ("page.css", "page.js")
+    )
+    return f'<span id="additions"></span><style>{style}</style><script>{script}</script>'
+
+
+def show(page: Any) -> None:
+    st.logo(str(paths.ASSETS / "logo.svg"))
+    st.html(_additions(), unsafe_allow_javascript=True)
+    address.arrive(page.url_path)
+    st.session_state["shown"] = 0
+    with notices.caught():
+        page.run()

@@ -1,0 +1,141 @@
+"""Charts, tables, trees and sentences on the page, each with its downloads."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from probing import paths
+from probing.data.corpus import Sentence
+from probing.export import formats
+from probing.plots import arcs, latex
+from probing.plots.chart import Chart, Table, plain
+from probing.ui import address, glossary, notices
+from probing.views import markup
+
+Files = Mapping[str, tuple[str, Callable[[], bytes | str]]]
+"""By a button's label: the file's name, and what makes its content when the button is pressed."""
+
+MOST_EXAMPLES = 40
+
+
+def _key() -> str:
+    """The same for the same place on the page, so that a chart is updated and not replaced."""
+    st.session_state["shown"] += 1
+    return f"shown-{st.session_state['page']}-{st.session_state['shown']}"
+
+
+def _file_name(title: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
+
+
+def downloads(files: Files, key: str) -> None:
+    for label, (name, make) in files.items():
+        st.download_button(label, make, name, key=f"{key}-{label}", on_click="ignore")
+
+
+@st.fragment
+def _save_menu(key: str, files: Files, pictures: str) -> None:
+    menu = st.popover("Save", type="tertiary", key=f"save-{key}", on_change="rerun")
+    if menu.open:
+        with menu:
+            if pictures:
+                st.html(pictures)
+            downloads(files, key)
+
+
+def _heading(title: str, terms: Sequence[str], key: str, files: Files, pictures: str = "") -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(f"**{notices.text(title)}**", help=glossary.explain(terms), width="stretch")
+        with st.container(width="content"):
+            _save_menu(key, files, pictures)
+
+
+def figure(content: Chart, key: str, on_click: Callable[[], None] | None = None) -> None:
+    config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "toImage"]}
+    clicks: dict[str, Any] = {"on_select": on_click, "selection_mode": "points"} if on_click else {}
+    st.plotly_chart(
+        content.figure(titled=False), key=key, config=config, alt=content.title, **clicks
+    )
+
+
+def chart(content: Chart, on_click: Callable[[Mapping[str, Any]], None] | None = None) -> None:
+    key, name = _key(), _file_name(content.title)
+    pictures = "".join(
+        f'<button class="picture" data-chart="{key}" data-format="{kind}" data-name="{name}" '
+        f'data-title="{escape(plain(content.title))}">{kind.upper()}</button>'
+        for kind in ("svg", "png")
+    )
+
+    def clicked() -> None:
+        for point in st.session_state[key].selection.points[:1]:
+            if on_click:
+                on_click(point)
+
+    with st.container(gap="xxsmall"):
+        data: Files = {"Data as CSV": (f"{name}.csv", lambda: formats.chart_csv(content))}
+        _heading(content.title, content.terms, key, data, pictures)
+        figure(content, key, clicked if on_click else None)
+        notices.caption(content.reading)
+
+
+def charts(contents: Iterable[Chart], across: int = 3) -> None:
+    """Side by side, as far as they fit."""
+    listed = list(contents)
+    for start in range(0, len(listed), across):
+        for column, content in zip(
+            st.columns(min(across, len(listed))), listed[start:], strict=False
+        ):
+            with column:
+                chart(content)
+
+
+def table(content: Table) -> None:
+    name = _file_name(content.title)
+    files: Files = {
+        "CSV": (f"{name}.csv", lambda: formats.as_csv(content.header, content.rows)),
+        "LaTeX": (f"{name}.tex", lambda: latex.booktabs(content)),
+    }
+    with st.container(gap="xsmall"):
+        _heading(content.title, content.terms, _key(), files)
+        st.html(f'<div class="wide tall" tabindex="0">{markup.table(content)}</div>')
+        if content.note:
+            notices.caption(content.note)
+
+
+def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = None) -> None:
+    files: Files = {
+        "SVG": ("tree.svg", lambda: arcs.svg(content)),
+        "tikz-dependency": ("tree.tex", lambda: arcs.tikz(content)),
+        **(more or {}),
+    }
+    # A long sentence scrolls, where shrinking would make it unreadable.
+    room = 42 * len(content.words)
+    with st.container(gap="xsmall"):
+        _heading(title, ("UUAS",), _key(), files)
+        # st.html would strip the SVG. Inside one line of HTML, Markdown reads nothing.
+        picture = f'<div class="wide arcs"><div style="min-width:{room}px">{arcs.svg(content)}</div></div>'
+        st.markdown(picture, unsafe_allow_html=True)
+        notices.caption(reading)
+
+
+def examples(found: Iterable[tuple[Sentence, Sequence[int], str]], total: int) -> None:
+    """Sentences with some words marked and a remark, each with a link to inspect it."""
+    items = "".join(
+        f"<li>{markup.marked(sentence, positions)}<small>{escape(remark)} "
+        f'<a href="{escape(address.link("sentence", text=sentence.text))}">inspect</a></small></li>'
+        for sentence, positions, remark in found
+    )
+    if items:
+        st.html(f'<div class="wide tall" tabindex="0"><ul class="examples">{items}</ul></div>')
+    st.caption(
+        f"The first {MOST_EXAMPLES} of {total:,}." if total > MOST_EXAMPLES else f"{total} in all."
+    )
+
+
+def page_link(page: str, label: str, icon: str | None = None, **values: object) -> None:
+    chosen = {name: str(value) for name, value in values.items()}
+    target = paths.APP / "pages" / f"{page}.py"
+    st.page_link(st.Page(target), label=label, icon=icon, query_params=chosen)

@@ -1,0 +1,64 @@
+"""The foot of a page: how to reproduce its view, and its run's files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from probing.export import formats, report
+from probing.result import RunResult
+from probing.store import bundles, datasets
+from probing.ui import notices, show
+from probing.views import summary
+
+
+def files(result: RunResult, layer: int | None = None) -> show.Files:
+    found: dict[str, tuple[str, Callable[[], bytes | str]]] = {
+        "HTML report": (f"{result.id}.html", lambda: report.html(report.of_run(result))),
+        "All scores (CSV)": (f"{result.id}.csv", partial(formats.scores_csv, result)),
+        "The run, to share": (f"{result.id}.zip", partial(bundles.export_run, result)),
+    }
+    if result.folder and (result.folder / "probes.safetensors").exists():
+        found["Probe weights"] = (f"{result.id}.safetensors", partial(formats.probes, result))
+    if layer is None or not (result.has("words") or datasets.locate(result.spec.data).at_hand):
+        return found
+    name = f"{result.id}-layer-{layer}"
+    if result.has("by_sentence") and not result.has("depths"):
+        found["Predictions (CoNLL-U)"] = (
+            f"{name}.conllu",
+            partial(formats.predictions_conllu, result, layer),
+        )
+    elif result.has("predictions"):
+        found["Predictions (CSV)"] = (
+            f"{name}.csv",
+            partial(formats.predictions_csv, result, layer),
+        )
+    return found
+
+
+def panel(
+    commands: Sequence[str], python: Sequence[str], downloads: show.Files, credit: str = ""
+) -> None:
+    box = st.expander("Reproduce and export", key="takeaway", on_change="rerun")
+    if not box.open:
+        return
+    with box:
+        st.code("\n".join(commands), "bash", wrap_lines=True)
+        st.code("\n".join(["import probing", "", *python]), "python", wrap_lines=True)
+        with st.container(horizontal=True):
+            show.downloads(downloads, "takeaway")
+        if credit:
+            notices.caption(f"Data: {credit}.")
+
+
+def of_run(result: RunResult, layer: int, figures: Mapping[str, Mapping[str, Any]]) -> None:
+    """`figures` has the page's charts, by name, with their choices."""
+    calls = [
+        f"result.figure({', '.join([repr(name), *(f'{k}={v!r}' for k, v in choices.items())])})"
+        for name, choices in figures.items()
+    ]
+    python = [f"result = {summary.python(result.spec)}", *calls]
+    panel(
+        [summary.command(result.spec)], python, files(result, layer), result.info["data"]["credit"]
+    )

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests import tiny
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_home(tmp_path_factory):
+    """No test sees the user's own runs or data."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROBING_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("PROBING_DATA_DIR", raising=False)
+        patch.delenv("PROBING_CACHE_GB", raising=False)
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty PROBING_HOME."""
+    monkeypatch.setenv("PROBING_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """model("bert") is the folder of a real architecture with tiny random weights."""
+    made = {}
+
+    def folder(kind):
+        if kind not in made:
+            made[kind] = str(tiny.save(kind, tmp_path_factory.mktemp("models") / f"tiny-{kind}"))
+        return made[kind]
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder that PROBING_TEST_DATA names, laid out like PROBING_DATA_DIR."""
+    folder = Path(os.environ.get("PROBING_TEST_DATA", "no-such-folder"))
+    if not (folder / "UD_English-EWT").is_dir():
+        pytest.skip("PROBING_TEST_DATA does not name a folder with the UD treebanks")
+    return folder.resolve()

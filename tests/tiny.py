@@ -1,0 +1,71 @@
+"""Real architectures and real kinds of tokenizer, small enough to build in a moment."""
+
+import json
+from functools import cache
+
+from probing.data.named import NAMED
+
+
+@cache
+def _texts():
+    return [sentence.text for sentence in NAMED["starter"].load().sentences] + ["我们 喜欢 猫 们喜"] * 9
+
+
+def _word_piece():
+    from tokenizers import BertWordPieceTokenizer
+    from transformers import BertTokenizer
+
+    trained = BertWordPieceTokenizer()
+    trained.train_from_iterator(_texts(), vocab_size=900, show_progress=False)
+    return BertTokenizer(vocab=trained.get_vocab())
+
+
+def _byte_level(kind, special):
+    from tokenizers import ByteLevelBPETokenizer
+
+    trained = ByteLevelBPETokenizer()
+    trained.train_from_iterator(_texts(), 900, special_tokens=special, show_progress=False)
+    model = json.loads(trained.to_str())["model"]
+    return kind(vocab=model["vocab"], merges=[tuple(pair) for pair in model["merges"]])
+
+
+def _unigram(kind, special, **options):
+    from tokenizers import SentencePieceUnigramTokenizer
+
+    trained = SentencePieceUnigramTokenizer()
+    trained.train_from_iterator(_texts(), 700, False, special, unk_token="<unk>")
+    vocabulary = json.loads(trained.to_str())["model"]["vocab"]
+    return kind(vocab=[tuple(entry) for entry in vocabulary], **options)
+
+
+def save(kind, folder, seed=0):
+    import torch
+    import transformers as hf
+
+    encoder = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    encoder["intermediate_size"] = 64
+    roberta_special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    if kind == "bert":
+        tokenizer, config = _word_piece(), hf.BertConfig(**encoder, max_position_embeddings=64)
+    elif kind == "roberta":
+        tokenizer = _byte_level(hf.RobertaTokenizer, roberta_special)
+        config = hf.RobertaConfig(**encoder, max_position_embeddings=66)
+    elif kind == "xlm-roberta":
+        tokenizer = _unigram(hf.XLMRobertaTokenizer, roberta_special)
+        config = hf.XLMRobertaConfig(**encoder, max_position_embeddings=66)
+    elif kind == "t5":
+        tokenizer = _unigram(hf.T5Tokenizer, ["<pad>", "</s>", "<unk>"], extra_ids=0)
+        config = hf.T5Config(d_model=32, d_kv=16, d_ff=64, num_layers=2, num_heads=2)
+    else:
+        tokenizer = _byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"])
+        ends = {"bos_token_id": 0, "eos_token_id": 0}
+        config = {
+            "gpt2": lambda: hf.GPT2Config(n_embd=32, n_layer=2, n_head=2, n_positions=64, **ends),
+            "mamba": lambda: hf.MambaConfig(hidden_size=32, num_hidden_layers=2, state_size=4),
+            "rwkv": lambda: hf.RwkvConfig(hidden_size=32, num_hidden_layers=2, rescale_every=1),
+        }[kind]()
+    config.vocab_size = len(tokenizer)
+    torch.manual_seed(seed)
+    hf.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
