@@ -23,7 +23,9 @@ def succeeds(*arguments: str, quiet: bool = False) -> bool:
     # pip talks on stdout, which belongs to the command's results.
     output = subprocess.DEVNULL if quiet else sys.stderr
     try:
-        return not subprocess.call([str(PYTHON), *arguments], cwd=ROOT, stdout=output, stderr=output)
+        return not subprocess.call(
+            [str(PYTHON), *arguments], cwd=ROOT, stdout=output, stderr=output
+        )
     except OSError:
         return False
 
@@ -42,7 +44,9 @@ def install(requirements: str) -> None:
         try:
             venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt", with_pip=True)
         except (OSError, subprocess.CalledProcessError) as error:
-            sys.exit(f"Cannot make {ENVIRONMENT}: {error}. On Debian or Ubuntu, install python3-venv.")
+            sys.exit(
+                f"Cannot make {ENVIRONMENT}: {error}. On Debian or Ubuntu, install python3-venv."
+            )
     unfinished.touch()
     if not succeeds("-m", "pip", "install", "-r", requirements, "-e", "."):
         sys.exit("The install failed; pip's message is above. Run this again to start afresh.")

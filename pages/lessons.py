@@ -1,0 +1,28 @@
+"""Guided exercises for a class."""
+
+import streamlit as st
+
+from probing import paths
+from probing.ui import address, glossary, lesson, show
+from probing.views import lessons
+
+texts = lessons.available() | {
+    "glossary": glossary.FILE,
+    "guide": paths.ASSETS / "teachers-guide.md",
+}
+with st.container(horizontal_alignment="center"), st.container(width=860):
+    name = address.select("Lesson", "lesson", list(texts), None, lambda n: lessons.title(texts[n]))
+    if name in ("glossary", "guide"):
+        st.markdown(texts[name].read_text(encoding="utf-8"))
+    else:
+        lesson.draw(texts[name])
+    with st.container(horizontal=True):
+        for following in list(texts)[list(texts).index(name) + 1 :][:1]:
+            # A plain link, so that the next lesson opens at its top.
+            st.html(
+                f'<a class="next" href="{address.link("lessons", lesson=following)}">Next lesson →</a>',
+                width="content",
+            )
+        show.downloads(
+            {"This page's Markdown": (texts[name].name, texts[name].read_bytes)}, "lesson"
+        )

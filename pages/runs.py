@@ -30,7 +30,7 @@ for fault in [] if classroom.current() else faults:
 
 if listed:
     titles = {
-        id_: f"{summary.name(result)}, "
+        id_: f"{summary.request(result.spec)}, "
         + (result.info["created"].replace("T", " ")[:19] if id_ in mine else "precomputed")
         for id_, result in listed.items()
     }

@@ -2,8 +2,9 @@
 
 import os
 from itertools import product
+from pathlib import Path
 
-from probing import files, tasks
+from probing import tasks
 from probing.data import splits
 from probing.errors import ProbingError
 from probing.models import families
@@ -49,7 +50,7 @@ def content(spec: RunSpec) -> str | None:
     """A hash of the method, the model's weights and the data. None before their download."""
     data = datasets.locate(spec.data).fingerprint()
     model = families.family(spec.model).fingerprint(spec.model)
-    return files.digest(METHOD, model, data)[:8] if model and data else None
+    return runs.suffix(METHOD, model, data) if model and data else None
 
 
 def saved(spec: RunSpec) -> RunResult | None:
@@ -59,31 +60,33 @@ def saved(spec: RunSpec) -> RunResult | None:
     return runs.read(folder) if current and folder.is_dir() else None
 
 
-def best_known(spec: RunSpec) -> RunResult | None:
-    """A run to show for this request: the user's own, or else a precomputed one.
-
-    It may hold further scores, and its model may have left the machine.
-    """
-    free = [o for o in ADDITIONS if not getattr(spec, o)]
-    richer = [
+def _answers(spec: RunSpec, where: Path) -> list[RunResult]:
+    """The runs of this request, and of those that ask for further scores as well."""
+    free = [option for option in ADDITIONS if not getattr(spec, option)]
+    richer = (
         spec.model_copy(update=dict(zip(free, values, strict=True)))
         for values in product((False, True), repeat=len(free))
-    ]
-    for where in (runs.root(), runs.PRECOMPUTED):
-        found = [r for s in richer for r in runs.listing(where, runs.prefix(s))[0]]
-        if found and where != runs.PRECOMPUTED:
-            data = datasets.locate(spec.data).fingerprint()
-            model = families.family(spec.model).fingerprint(spec.model)
-            found = [
-                result
-                for result in found
-                if result.info["method"] == METHOD
-                and data in (None, result.info["data"]["fingerprint"])
-                and model in (None, result.info["model"]["fingerprint"])
-            ]
-        if found:
-            return found[0]
+    )
+    return runs.listing(where, tuple(map(runs.prefix, richer)))[0]
+
+
+def own(spec: RunSpec) -> RunResult | None:
+    """A run of the user's that answers this request, even if its model has left the machine."""
+    for result in _answers(spec, runs.root()):
+        data = datasets.locate(spec.data).fingerprint()
+        model = families.family(spec.model).fingerprint(spec.model)
+        if (
+            result.info["method"] == METHOD
+            and data in (None, result.info["data"]["fingerprint"])
+            and model in (None, result.info["model"]["fingerprint"])
+        ):
+            return result
     return None
+
+
+def best_known(spec: RunSpec) -> RunResult | None:
+    """A run to show for this request: the user's own, or else a precomputed one."""
+    return own(spec) or next(iter(_answers(spec, runs.PRECOMPUTED)), None)
 
 
 def prepare(spec: RunSpec, progress: Progress = silent) -> Task:

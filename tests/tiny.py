@@ -8,7 +8,9 @@ from probing.data.named import NAMED
 
 @cache
 def _texts():
-    return [sentence.text for sentence in NAMED["starter"].load().sentences] + ["我们 喜欢 猫 们喜"] * 9
+    return [sentence.text for sentence in NAMED["starter"].load().sentences] + [
+        "我们 喜欢 猫 们喜"
+    ] * 9
 
 
 def _word_piece():

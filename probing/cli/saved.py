@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from probing import _api, files
+from probing import _api, files, paths
 from probing.cli import output
 
 
@@ -28,7 +28,11 @@ def list_() -> None:
     own, faults = store.listing(store.root())
     output.warn(faults)
     rows = [
-        (r.id, summary.name(r), "precomputed" if store.is_precomputed(r) else r.info["created"])
+        (
+            r.id,
+            summary.request(r.spec),
+            "precomputed" if store.is_precomputed(r) else r.info["created"],
+        )
         for r in own + store.listing(store.PRECOMPUTED)[0]
     ]
     output.table(["Run", "What", "Made"], rows)
@@ -107,3 +111,9 @@ def clear() -> None:
     from probing.store import cache as store
 
     output.say(f"Freed {size(store.free())}.")
+
+
+@cache.command()
+def where() -> None:
+    """Print PROBING_HOME, which holds the cache, saved runs, datasets and a teacher's lessons."""
+    output.say(str(paths.home()))

@@ -44,11 +44,12 @@ class Dataset:
             return reading.data_files(self.local)
         return [remote.fetch(progress) for remote in self.remotes]
 
+    def columns_for(self, asked: Columns | None) -> Columns:
+        """The columns that the dataset was saved with, but for those that are asked for."""
+        return self.columns.model_copy(update=(asked or Columns()).model_dump(exclude_none=True))
+
     def load(self, columns: Columns | None = None, progress: Progress = silent) -> Corpus:
-        chosen = self.columns.model_copy(
-            update=(columns or Columns()).model_dump(exclude_none=True)
-        )
-        corpus = reading.read_files(self.name, self.fetch(progress), chosen)
+        corpus = reading.read_files(self.name, self.fetch(progress), self.columns_for(columns))
         return replace(corpus, model_labelled=self.model_labelled, credit=self.credit)
 
 

@@ -54,7 +54,7 @@ def _about(result: RunResult) -> Table:
         ("Libraries", versions),
         *(("Note", warning) for warning in result.warnings),
     ]
-    return Table(f"How it was made: {summary.name(result)}", ["", ""], rows)
+    return Table(f"How it was made: {summary.request(result.spec)}", ["", ""], rows)
 
 
 def _pictures(result: RunResult) -> Iterator[Item]:

@@ -19,6 +19,8 @@ from probing.models import lstm
 class _Inert:
     """Stands in for a pickled module: it keeps the attributes, and does nothing."""
 
+    dump_patches = False  # torch.load asks, when a class's source differs from the saved one.
+
     def __init__(self, *arguments: object) -> None:
         pass
 

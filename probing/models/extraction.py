@@ -46,9 +46,8 @@ class Extraction:
         """From `order[start]` on: sentence numbers, and their (layers, vectors, width) tensor."""
         budget = BATCH_PIECES[self.encoder.settings.device]
         while start < len(self.order):
-            longest = self.lengths[self.order[start]]
-            count = 1 if longest > self.encoder.window else max(1, budget // (longest + 1))
-            batch = self.order[start : start + count]
+            batch = self._batch(start, budget)
+            longest = self.lengths[batch[0]]
             try:
                 vectors = self._vectors(batch)
             except (RuntimeError, MemoryError) as error:
@@ -63,6 +62,15 @@ class Extraction:
                 continue
             yield batch, vectors
             start += len(batch)
+
+    def _batch(self, start: int, budget: int) -> list[int]:
+        """As many sentences as fit, but no more once their padding costs as much as a new pass."""
+        longest = self.lengths[self.order[start]]
+        if longest > self.encoder.window:
+            return self.order[start : start + 1]
+        fitting = self.order[start : start + max(1, budget // (longest + 1))]
+        padding = accumulate(longest - self.lengths[i] for i in fitting)
+        return [i for i, waste in zip(fitting, padding, strict=True) if waste <= budget // 24]
 
     def _vectors(self, batch: list[int]) -> Tensor:
         ids = [[piece for word in self.pieces[i] for piece in word] for i in batch]

@@ -16,6 +16,7 @@ from probing.models import lstm
 from probing.progress import Progress
 
 _STREAMS, _STEP = 32, 32
+_SAMPLED = 600
 _LEAST_WORDS = 200
 
 
@@ -44,16 +45,27 @@ class _LanguageModel(nn.Module):
         nn.init.uniform_(self.encoder.weight, -0.1, 0.1)
         self.rnn = nn.LSTM(plan.width, plan.width, plan.depth, batch_first=True)
         self.dropout = nn.Dropout(0.1)
-        # Most words are common ones, so an adaptive softmax saves two thirds of the work.
-        cutoffs = sorted({max(1, words // 12), max(1, words // 3)})
-        self.decoder = nn.AdaptiveLogSoftmaxWithLoss(plan.width, words, cutoffs, 2.0, True)
+        # The output layer's weights are the embeddings, which teaches rare words far sooner.
+        self.bias = nn.Parameter(torch.zeros(words))
 
     def forward(
         self, ids: Tensor, state: tuple[Tensor, Tensor] | None
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """The mean loss of predicting each word from those before it, and the state to go on."""
         output, (hidden, cell) = self.rnn(self.dropout(self.encoder(ids[:, :-1])), state)
-        loss = self.decoder(self.dropout(output).flatten(0, 1), ids[:, 1:].flatten()).loss
+        output, targets = self.dropout(output).flatten(0, 1), ids[:, 1:].flatten()
+        weight, bias = self.encoder.weight, self.bias
+        if self.training and len(bias) > 4 * _SAMPLED:
+            # A sampled softmax: the commonest words, this batch's, and a sample that stands for
+            # all the rest. Perplexity is always taken over the whole vocabulary.
+            sure = torch.arange(len(bias), device=ids.device) < _SAMPLED
+            sure[targets] = True
+            rest = (~sure).nonzero().flatten()
+            drawn = rest[torch.randperm(len(rest), device=ids.device)[:_SAMPLED]]
+            weight = torch.cat([weight[sure], weight[drawn]])
+            bias = torch.cat([bias[sure], bias[drawn] + math.log(len(rest) / len(drawn))])
+            targets = sure.cumsum(0)[targets] - 1
+        loss = nn.functional.cross_entropy(nn.functional.linear(output, weight, bias), targets)
         return loss, (hidden.detach(), cell.detach())
 
 

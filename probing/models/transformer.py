@@ -14,7 +14,7 @@ from probing.models.alignment import WordTokenizer
 from probing.models.encoder import Settings
 
 # These report each block's output and then the last one again, normed, but no embeddings.
-_NO_EMBEDDING_STATE = {"mamba", "mamba2", "falcon_mamba"}
+_NO_EMBEDDING_STATE = {"mamba", "mamba2", "falcon_mamba", "rwkv"}
 
 
 class TransformerEncoder:

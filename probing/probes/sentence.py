@@ -16,7 +16,6 @@ from torch.nn import functional
 from probing.probes import training
 from probing.probes.fitted import Classifier
 
-MODE = "loss"
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
 """From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
 
@@ -163,11 +162,15 @@ def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
         return functional.cross_entropy(logits, data.labels[rows])
 
     train, dev = (~held_out).nonzero().flatten(), held_out.nonzero().flatten()
+    judged = dev if len(dev) else train
+
+    def mistakes() -> Tensor:
+        # Not the held-out loss: on unseen groups that rises from the first epoch, which would
+        # leave the network untrained. Among equals, the better trained one wins.
+        wrong = network(parameters).logits(data.points[judged]).argmax(1) != data.labels[judged]
+        return wrong.sum() + loss(train).clamp(0.01, 0.99)
+
     training.until_no_gain(
-        parameters,
-        loss,
-        lambda: training.shuffled(train, random).split(200),
-        lambda: loss(dev if len(dev) else train) if MODE == "loss" else (network(parameters).logits(data.points[dev]).argmax(1) != data.labels[dev]).float().mean() + 1e-3 * loss(train),
-        patience=10,
+        parameters, loss, lambda: training.shuffled(train, random).split(200), mistakes, patience=10
     )
     return data.raw(network([parameter.detach() for parameter in parameters]))

@@ -117,6 +117,8 @@ class Structural:
             matrix = white @ weight
             return torch.stack([b.loss(predict(b.vectors(x) @ matrix)) for b in batches]).sum()
 
+        # The rates suit 768 × 64 weights. Fewer weights must each be larger, and so move further.
+        rate *= (768 * 64 / weight.numel()) ** 0.5
         steps = epochs * len(self._train)
         stop = (lambda: loss(*self._dev)) if self._dev and steps < 2 * LEAST_STEPS else None
         training.anneal([weight], loss, epoch, max(steps, LEAST_STEPS), rate, stop)

@@ -1,6 +1,7 @@
 """A saved run as one file, to give to a colleague."""
 
 import io
+import json
 import re
 import zipfile
 import zlib
@@ -11,7 +12,8 @@ from probing import files, limits
 from probing.data.text import too_large
 from probing.errors import ProbingError, disk_faults
 from probing.result import RunResult
-from probing.store import runs
+from probing.spec import RunSpec
+from probing.store import datasets, runs
 
 _MEMBER = re.compile(r"[a-z_]+\.(json|parquet|safetensors)")
 
@@ -29,8 +31,11 @@ def export_run(result: RunResult) -> bytes:
     return packed.getvalue()
 
 
-def import_run(source: Path | IO[bytes]) -> RunResult:
-    """Add an exported run to the user's own. None of theirs is replaced."""
+def import_run(source: Path | IO[bytes], spec: RunSpec | None = None) -> RunResult:
+    """Add an exported run to the user's own. None of theirs is replaced.
+
+    With `spec`, it is filed under that request: a worker knew its files by other paths.
+    """
     name = Path(getattr(source, "name", "The file")).name
     refusal = f"{name} is not a whole exported run. Export it again with `probing runs export`."
     try:
@@ -47,6 +52,16 @@ def import_run(source: Path | IO[bytes]) -> RunResult:
             content = {p[1]: archive.read(m) for p, m in zip(parts, members, strict=True)}
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError):
         raise ProbingError(refusal) from None
+    if spec is not None:
+        record = json.loads(content["run.json"]) | {"spec": spec.choices()}
+        info = record["info"]
+        info["data"]["fingerprint"] = (
+            datasets.locate(spec.data).fingerprint() or info["data"]["fingerprint"]
+        )
+        run = runs.prefix(spec) + runs.suffix(
+            info["method"], info["model"]["fingerprint"], info["data"]["fingerprint"]
+        )
+        content["run.json"] = json.dumps(record).encode()
     with disk_faults(), files.lock("import"):
         folder = runs.root() / run
         if folder.is_dir() and not _same(folder, content):

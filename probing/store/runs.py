@@ -26,6 +26,10 @@ def prefix(spec: RunSpec) -> str:
     return f"{spec.task}-{spec.key}-"
 
 
+def suffix(method: int, model: str, data: str) -> str:
+    return files.digest(method, model, data)[:8]
+
+
 def write(folder: Path, outcome: Outcome, record: Mapping[str, Any]) -> None:
     from safetensors.numpy import save
 
@@ -112,11 +116,11 @@ def by_id(run: str) -> RunResult:
     raise ProbingError(f"There is no saved run {run!r}. `probing runs list` shows those there are.")
 
 
-def listing(where: Path, start: str = "") -> tuple[list[RunResult], list[str]]:
+def listing(where: Path, starts: tuple[str, ...] = ("",)) -> tuple[list[RunResult], list[str]]:
     """The runs in a folder, the newest first, and why any others cannot be opened."""
     results, faults = [], []
-    for folder in where.glob(f"{start}*"):
-        if ID.fullmatch(folder.name):
+    for folder in where.glob("*"):
+        if folder.name.startswith(starts) and ID.fullmatch(folder.name):
             try:
                 results.append(read(folder))
             except ProbingError as error:

@@ -41,7 +41,7 @@ def choose_probes(model: str) -> RunResult | None:
     }
     titles = {
         "": "EWT, or else starter",
-        **{id_: summary.name(result) for id_, result in own.items()},
+        **{id_: summary.request(result.spec) for id_, result in own.items()},
     }
     return own.get(
         address.select(

@@ -39,7 +39,7 @@ def _start_run(spec: RunSpec) -> Job:
     seconds = estimate.estimate(spec).seconds
     classroom.check_job(seconds)
     lane: Lane = "quick" if seconds < QUICK_SECONDS else "long"
-    return start(_key(spec), summary.name(RunResult(spec, [])), lane, spec, work.run, spec)
+    return start(_key(spec), summary.request(spec), lane, spec, work.run, spec)
 
 
 def progress(job: Job) -> None:
@@ -71,7 +71,7 @@ def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: 
         sum(getattr(c, f) for c in per_model) for f in ("disk_bytes", "download_bytes")
     )
     notices.info(
-        f"Not computed yet: {'; '.join(summary.name(RunResult(spec, [])) for spec in specs)}. "
+        f"Not computed yet: {'; '.join(summary.request(spec) for spec in specs)}. "
         f"It takes up to about {estimate.duration(seconds)} on this machine's CPU, and "
         f"{estimate.size(disk)} of disk"
         + f", after a download of {estimate.size(download)}" * bool(download)

@@ -174,7 +174,7 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
     with st.sidebar:
         result = opened(suits)
         if result is not None:
-            st.markdown(f"**Saved run**  \n{notices.text(summary.name(result))}")
+            st.markdown(f"**Saved run**  \n{notices.text(summary.request(result.spec))}")
             st.button("Choose another", on_click=address.put, kwargs={"run": None})
             place = st.container()
         else:

@@ -4,17 +4,18 @@ import shlex
 from collections.abc import Sequence
 
 from probing import tasks
+from probing.models import families
 from probing.plots.chart import Table
 from probing.result import RunResult, Score, pick
 from probing.spec import RunSpec
+from probing.store import datasets
 from probing.views import names, published
 
 
-def name(result: RunResult) -> str:
-    options = [flag.lstrip("-") for flag in _flags(result.spec)[2:]]
-    return f"{result.spec.task}: {names.subject(result)}" + f" ({', '.join(options)})" * bool(
-        options
-    )
+def request(spec: RunSpec) -> str:
+    options = ", ".join(flag.lstrip("-") for flag in _flags(spec)[2:])
+    subject = f"{families.title(spec.model)} on {datasets.title(spec.data)}"
+    return f"{spec.task}: {subject}" + f" ({options})" * bool(options)
 
 
 def heading(result: RunResult) -> str:
@@ -50,7 +51,7 @@ def listing(results: Sequence[RunResult]) -> Table:
         )
         layer = f"{top[0].layer}" + " (peak on test)" * (not chosen) if top else "–"
         metric = names.of(tasks.task(result.spec.task).metric)
-        rows.append([name(result), layer, metric, names.cell(top)])
+        rows.append([request(result.spec), layer, metric, names.cell(top)])
     note = "Layers are chosen on dev. Without a dev split the peak only describes the curve."
     return Table("Each run's best layer", ["Run", "Layer", "Metric", "Test score"], rows, note)
 

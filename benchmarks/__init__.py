@@ -1,0 +1,1 @@
+"""Full-size measurements. Each module's docstring gives its command."""

@@ -1,0 +1,48 @@
+"""Times one peer's extraction of all layers. The extraction benchmark runs this in .venv-peers:
+
+python -m venv .venv-peers
+.venv-peers/bin/pip install torch==2.13.0 minicons lmprobe
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+
+def extractor(peer: str, model: str, device: str) -> Callable[[list[str]], Any]:
+    if peer == "minicons":
+        from minicons import cwe
+
+        loaded = cwe.CWE(model, device)
+        return lambda texts: loaded.encode_text(texts, layer="all")
+    from lmprobe.extraction import ActivationExtractor
+
+    made = ActivationExtractor(model, device, layers="all", dtype=torch.float32)
+    layers = made.layer_indices
+    return lambda texts: made.extract_batch(texts, layers)
+
+
+@torch.no_grad()
+def main() -> None:
+    peer, model, device, texts = json.load(sys.stdin)
+    extract = extractor(peer, model, device)
+
+    def seconds(part: list[str], batch: int) -> float:
+        start = time.perf_counter()
+        for first in range(0, len(part), batch):
+            extract(part[first : first + batch])
+        return time.perf_counter() - start
+
+    seconds(texts[:2], 1)
+    sizes, trial = ((2, 4, 8, 16), 32) if device == "cpu" else ((16, 64, 256), 256)
+    batch = min(sizes, key=lambda size: seconds(texts[:trial], size))
+    print(json.dumps({"version": version(peer), "batch": batch, "seconds": seconds(texts, batch)}))
+
+
+if __name__ == "__main__":
+    main()

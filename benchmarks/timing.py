@@ -1,0 +1,75 @@
+"""What the parts of the speed benchmark share."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from probing import paths
+from probing.data.named import NAMED
+
+T = TypeVar("T")
+Row = tuple[str, str, str, str, str, str]
+
+
+@dataclass(frozen=True)
+class Setup:
+    device: str
+    models: dict[str, str]
+    """By name: what to load, which is a folder if the weights are random."""
+    sentences: int
+
+    @classmethod
+    def of(cls, device: str, models: Sequence[str], sentences: int, random: bool) -> "Setup":
+        if not random:
+            return cls(device, {name: name for name in models}, sentences)
+        shapes = {"distilgpt2": ("gpt2", 6, 768), "bert-base-uncased": ("bert", 12, 768)}
+        return cls(device, {name: str(untrained(*shapes[name])) for name in models}, sentences)
+
+
+def untrained(kind: str, depth: int, width: int) -> Path:
+    """The folder of a real architecture with random weights and a tokenizer trained on EWT."""
+    import transformers
+    from tokenizers import BertWordPieceTokenizer
+
+    folder = paths.cache() / "benchmark" / f"{kind}-{depth}-{width}"
+    if not (folder / "tokenizer.json").exists():
+        pieces = BertWordPieceTokenizer()
+        texts = (s.text for s in NAMED["ewt"].load().sentences if s.split == "train")
+        pieces.train_from_iterator(texts, show_progress=False)
+        shape = {
+            "num_hidden_layers": depth,
+            "hidden_size": width,
+            "num_attention_heads": width // 64,
+        }
+        config = transformers.AutoConfig.for_model(kind, intermediate_size=4 * width, **shape)
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(config).save_pretrained(folder)
+        transformers.BertTokenizer(vocab=pieces.get_vocab()).save_pretrained(folder)
+    return folder
+
+
+def timed(work: Callable[[], T], tries: int = 1) -> tuple[float, T]:
+    """The seconds of the quickest try, and what the work returns."""
+    seconds = []
+    for _ in range(tries):
+        start = time.perf_counter()
+        result = work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def faster(work: str, ours: float, against: str, theirs: float, scores: str = "") -> Row:
+    return (
+        work,
+        f"{ours:.2f} s",
+        against,
+        f"{theirs:.2f} s",
+        f"{theirs / ours:.1f}× as fast",
+        scores,
+    )

@@ -1,0 +1,55 @@
+"""A visitor without a browser, who speaks Streamlit's own protocol to a server on loopback."""
+
+import time
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
+
+import requests
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
+
+
+@dataclass
+class Seen:
+    seconds: float = 0.0
+    charts: int = 0
+    busy: bool = False
+    errors: list[str] = field(default_factory=list)
+
+
+class Visitor:
+    def __init__(self, url: str, code: str = "") -> None:
+        cookies = requests.get(f"{url}/?code={code}", allow_redirects=False, timeout=60).cookies
+        self._socket = connect(
+            url.replace("http", "ws", 1) + "/_stcore/stream",
+            additional_headers={"Cookie": "; ".join(f"{k}={v}" for k, v in cookies.items())},
+            max_size=None,
+            open_timeout=120,
+            ping_interval=None,
+            proxy=None,
+        )
+
+    def open(self, page: str, **choices: object) -> Seen:
+        request, seen, start = BackMsg(), Seen(), time.perf_counter()
+        request.rerun_script.page_name = page
+        request.rerun_script.query_string = urlencode(choices)
+        self._socket.send(request.SerializeToString())
+        while True:
+            message = ForwardMsg.FromString(bytes(self._socket.recv(300, decode=False)))
+            if (
+                message.HasField("script_finished")
+                and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
+            ):
+                seen.seconds = time.perf_counter() - start
+                return seen
+            element = message.delta.new_element
+            seen.charts += element.HasField("plotly_chart")
+            seen.busy |= element.HasField("progress")
+            if element.HasField("exception"):
+                seen.errors.append(f"{page}: {element.exception.type} {element.exception.message}")
+            elif element.HasField("alert") and element.alert.format == element.alert.ERROR:
+                seen.errors.append(f"{page}: {element.alert.body}")
+
+    def close(self) -> None:
+        self._socket.close()

@@ -1,0 +1,1 @@
+"""Models × datasets × tasks × seeds, on this machine or on a Dask cluster."""

@@ -1,0 +1,40 @@
+"""A sweep's runs on this machine, one after another."""
+
+from collections.abc import Iterator, Sequence
+
+from probing import lookup
+from probing.errors import ProbingError
+from probing.progress import Progress
+from probing.result import RunResult
+from probing.spec import RunSpec
+
+Cell = tuple[RunSpec, RunResult | str]
+"""A run, or why it failed."""
+
+
+def done(spec: RunSpec) -> RunResult | None:
+    """The saved run, even if its model has only ever been on other machines."""
+    try:
+        return lookup.own(spec)
+    except ProbingError:
+        return None
+
+
+def attempt(spec: RunSpec, progress: Progress) -> RunResult | str:
+    from probing import pipeline
+
+    try:
+        return pipeline.run(spec, progress)
+    except ProbingError as refusal:
+        return str(refusal)
+    except Exception as fault:  # One cell's bug must not cost a night's other runs.
+        return f"Unexpected {type(fault).__name__}: {fault}"
+
+
+def run(specs: Sequence[RunSpec], progress: Progress) -> Iterator[Cell]:
+    for number, spec in enumerate(specs, 1):
+        label = f"Run {number} of {len(specs)}"
+        yield (
+            spec,
+            attempt(spec, lambda stage, *done, label=label: progress(f"{label}. {stage}", *done)),
+        )  # type: ignore[misc]

@@ -1,0 +1,148 @@
+"""A lesson's blocks on the page: predict, try, check."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from probing import tasks, views
+from probing.errors import ProbingError
+from probing.inspection import DEFAULT_MODEL
+from probing.models import families
+from probing.spec import RunSpec
+from probing.ui import classroom, inspector, notices, running, show
+from probing.views import lessons, names, toy
+from probing.views import sentence as sentence_views
+from probing.views.lessons import Block
+
+
+def _predict(block: Block, key: str) -> None:
+    with st.container(border=True):
+        question = f"**Predict.** {lessons.filled(block.settings['question'])}"
+        answer = st.radio(question, block.settings["options"], None, key=key)
+    st.session_state["prediction"] = answer, block.settings.get("right")
+
+
+def _check(block: Block, key: str) -> None:
+    answer, right = st.session_state.get("prediction", ("", None))
+    explanation = lessons.filled(block.text)
+    label = "**Check** your answer" + " (predict first)" * (answer is None)
+    if st.toggle(label, key=key, disabled=answer is None) and answer is not None:
+        with st.container(border=True):
+            if right is not None:
+                verdict = (
+                    "You predicted it" if answer == right else f"You said: {answer}. The answer"
+                )
+                st.markdown(f"**{verdict}: {right}.**")
+            st.markdown(explanation)
+
+
+def _layer(layers: list[int], start: int, key: str) -> int:
+    return int(st.select_slider("Layer", layers, start if start in layers else layers[0], key=key))
+
+
+def _tried(name: str, values: list[Any], key: str) -> Any:
+    """A control for one setting that the lesson gives a list of values for."""
+    titles: dict[str, Callable[[Any], str]] = {
+        "model": families.title,
+        "task": lambda task: tasks.task(task).title,
+        "random": lambda shown: "Shown" if shown else "Hidden",
+        "limit": lambda count: str(count or "all"),
+        "rank": lambda rank: str(rank or "default"),
+        "method": str.upper,
+    }
+    labels = {"limit": "Training sentences", "rank": "Probe rank", "random": "Random weights"}
+    if name == "model":
+        values = [
+            model for model in values if not classroom.current() or model in classroom.models()
+        ] or values
+    title = titles.get(name, lambda value: names.capital(names.of(str(value))))
+    return st.selectbox(
+        labels.get(name, name.capitalize()),
+        values,
+        format_func=title,
+        key=f"{key}-{name}",
+        width=230,
+    )
+
+
+def _chart(block: Block, key: str) -> None:
+    settings = dict(block.settings)
+    with st.container(horizontal=True):
+        for name, value in block.settings.items():
+            if isinstance(value, list):
+                settings[name] = _tried(name, value, key)
+    figure, slides = settings.pop("figure", "scores"), settings.pop("slider", False)
+    chosen = {name: settings.pop(name) for name in RunSpec.model_fields if name in settings}
+    spec = RunSpec.of(**{k: v for k, v in chosen.items() if v or k not in ("limit", "rank")})
+    if not classroom.may_see(spec):
+        raise ProbingError(
+            f"This chart needs {spec.model} on {spec.data}, which the class's list lacks."
+        )
+    found = running.results([spec])
+    if found is None:
+        return
+    result = found[0]
+    if slides:
+        settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
+    with running.with_text():
+        show.chart(views.chart(result, figure, **settings))
+    if notice := families.family(spec.model).notice(spec.model):
+        notices.caption(notice)
+
+
+def _sentence(block: Block, key: str) -> None:
+    model = block.settings.get("model", DEFAULT_MODEL)
+    if classroom.current() and model not in classroom.models():
+        raise ProbingError(f"This sentence needs {model}, which the class's list lacks.")
+    side = inspector.side(block.settings["text"], model, None)
+    if block.settings.get("show") == "tags":
+        show.chart(sentence_views.tags(side.found, side.sentence, side.truth))
+        return
+    layer = _layer(side.found.layers, 0, key)
+    arcs = sentence_views.arcs(side.found, side.sentence, side.truth, layer)
+    show.trees(
+        f"The tree that the probe reads in layer {layer}",
+        arcs,
+        "Each arc joins two words that the probe puts close together.",
+    )
+    show.charts(sentence_views.matrices(side.found, side.sentence, side.truth, layer))
+
+
+def _cloud(block: Block, key: str) -> None:
+    controls, picture = st.columns([2, 3])
+    with controls:
+        gap = st.slider("Gap between the classes", 0.0, 8.0, 6.0, 0.5, key=f"{key}-gap")
+        noise = st.select_slider("Noise dimensions", [0, 2, 5, 10, 25, 50, 100], key=f"{key}-noise")
+        ring = st.toggle("One class around the other", key=f"{key}-ring")
+        chart, gdv, accuracy = toy.cloud(gap, noise, ring)
+        with st.container(horizontal=True):
+            st.metric("GDV", f"{gdv:.3f}")
+            st.metric("Linear probe", f"{accuracy:.0%}")
+    with picture:
+        show.chart(chart)
+
+
+_DRAW = {
+    "predict": _predict,
+    "check": _check,
+    "chart": _chart,
+    "sentence": _sentence,
+    "cloud": _cloud,
+}
+
+
+def draw(path: Path) -> None:
+    st.session_state.pop("prediction", None)
+    for number, block in enumerate(lessons.blocks(path)):
+        with notices.caught():
+            if block.kind == "text":
+                st.markdown(lessons.filled(block.text))
+                continue
+            try:
+                _DRAW[block.kind](block, f"lesson-{path.stem}-{number}")
+            except KeyError as lacking:
+                raise ProbingError(
+                    f"{block.place}: the {block.kind} block needs {lacking}."
+                ) from None

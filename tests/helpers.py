@@ -1,0 +1,51 @@
+import json
+
+from click.testing import CliRunner
+
+from probing import paths
+from probing.cli import main
+from probing.result import pick
+
+STARTER = paths.ASSETS / "starter"
+EXAMPLE_TABLE = paths.ASSETS / "example-table.csv"
+
+
+def treebank(*sentences):
+    """CoNLL-U from sentences written as "word/TAG/head word/TAG/head"."""
+    lines = []
+    for sentence in sentences:
+        for number, token in enumerate(sentence.split(" "), 1):
+            word, tag, head = token.rsplit("/", 2)
+            lines.append(f"{number}\t{word}\t_\t{tag}\t_\t_\t{head}\tdep\t_\t_")
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def edited_starter(path, edit):
+    """The starter's dev file, with `edit` applied to each word's list of columns."""
+    lines = []
+    for line in (STARTER / "starter-dev.conllu").read_text(encoding="utf-8").split("\n"):
+        fields = line.split("\t")
+        if fields[0].isdigit():
+            edit(fields)
+        lines.append("\t".join(fields))
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def cli(*arguments, code=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def cli_json(*arguments):
+    def refuse(constant):
+        raise AssertionError(f"{constant} in JSON")
+
+    return json.loads(cli(*arguments, "--json").stdout, parse_constant=refuse)
+
+
+def value(result, metric, split="test", **wanted):
+    (score,) = pick(result.rows, metric=metric, split=split, **wanted)
+    return score.value

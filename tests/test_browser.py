@@ -1,0 +1,321 @@
+"""The dashboard in a real browser."""
+
+import re
+from urllib.parse import parse_qs, quote, urlparse
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from benchmarks.harness import settle
+from probing.views import lessons
+from tests.helpers import EXAMPLE_TABLE, cli, treebank
+
+pytestmark = pytest.mark.skipif(
+    harness.browser_path() is None,
+    reason="no Chromium or Chrome is on PATH; install one, or name it in PROBING_BROWSER",
+)
+expect.set_options(timeout=240_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with harness.chromium() as started:
+        yield started
+
+
+def offline(home, *options):
+    return harness.serve(home, *options, HF_HUB_OFFLINE="1", HF_HOME=str(home.parent / "no-models"))
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """With an empty home, and no model but the one that ships."""
+    with offline(tmp_path_factory.mktemp("browser") / "home") as started:
+        yield started
+        assert "Traceback" not in started.log.read_text()
+
+
+def new_page(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    page.set_default_timeout(120_000)
+    page.outside = []
+    elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1)")
+    page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
+    return page
+
+
+@pytest.fixture
+def page(browser):
+    page = new_page(browser)
+    yield page
+    assert not page.outside
+    assert not page.get_by_test_id("stException").count()
+    page.close()
+
+
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def go(page, name):
+    page.locator("header").get_by_role("link", name=name).click()
+    page.wait_for_url(re.compile(f"/{name.lower()}"))
+    settle(page)
+
+
+def slide(page, key):
+    page.get_by_role("slider", name="Layer").press(key)
+    settle(page)
+
+
+def choices(page):
+    return {name: values[0] for name, values in parse_qs(urlparse(page.url).query).items()}
+
+
+def drawn(page, selector=".scatterlayer .point"):
+    expect(page.locator(f".js-plotly-plot {selector}").first).to_be_attached()
+
+
+def errors(page):
+    return page.get_by_test_id("stAlertContentError").all_inner_texts()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "",
+        "layers",
+        "geometry",
+        "trees",
+        "trees?task=depth",
+        "sentence",
+        "verbs",
+        "compare",
+        "lessons",
+    ]
+    + ["layers?data=ewt", "compare?section=rank", "compare?data=starter&section=errors"],
+)
+def test_every_page_opens_on_real_charts_with_nothing_downloaded(page, server, address):
+    visit(page, f"{server.url}/{address}")
+    drawn(page)
+    assert not errors(page)
+    assert not page.get_by_test_id("stProgress").count()
+    if address == "layers?data=ewt":
+        expect(page.get_by_role("button", name="Download ewt")).to_be_visible()
+
+
+def test_pick_a_model_a_dataset_and_a_layer_and_see_all_four_pictures(page, server, model):
+    visit(page, f"{server.url}/layers?data=starter-verbs&limit=120")
+    choose(page, "Model", model("gpt2"))
+    choose(page, "Dataset", "starter (model-labelled)")
+    page.goto(f"{page.url}&limit=120")
+    expect(page.get_by_text("Best layer, chosen on dev")).to_be_visible()
+    expect(page.get_by_text("accuracy by layer, tiny-gpt2 on starter")).to_be_visible()
+    drawn(page)
+    slide(page, "Home")
+    slide(page, "ArrowRight")
+    expect(page.get_by_text("Layer 1, up close")).to_be_visible()
+
+    go(page, "Geometry")
+    assert choices(page)["layer"] == "1"
+    expect(page.get_by_text("GDV by layer, tiny-gpt2")).to_be_visible()
+    expect(page.get_by_text("UMAP of the word vectors in layer 1")).to_be_visible()
+    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length > 1000")
+
+    go(page, "Trees")
+    expect(page.get_by_text("Reference (model-labelled) distances")).to_be_visible()
+    expect(page.get_by_text("Predicted distances, layer 1")).to_be_visible()
+    expect(page.locator(".heatmaplayer image")).to_have_count(3)
+    assert page.locator(".arcs path").count() > 10
+    assert "gold" not in page.get_by_test_id("stMain").inner_text().lower()
+
+
+def test_a_cell_of_the_confusion_matrix_lists_its_sentences(page, server):
+    visit(page, f"{server.url}/layers")
+    corner = page.locator(".js-plotly-plot").nth(1).locator(".scatterlayer .point").first
+    corner.scroll_into_view_if_needed()
+    corner.click(force=True)
+    expect(page.locator("ul.examples li").first).to_contain_text("ADJ, read as ADJ")
+    assert page.locator("ul.examples li mark").count() == page.locator("ul.examples li").count()
+    page.locator("ul.examples a").first.click()
+    expect(page.get_by_role("button", name="Download bert-base-uncased")).to_be_visible()
+
+
+def test_long_work_waits_to_be_asked_survives_a_reload_and_can_be_cancelled(page, server):
+    visit(
+        page,
+        f"{server.url}/layers?model=lstm-small&recipe=published&description_length=1&random_weights=1",
+    )
+    expect(page.get_by_text(re.compile(r"takes up to about \d+ min.* MB of disk"))).to_be_visible()
+    expect(page.get_by_role("button", name="Quicker")).to_have_count(0)
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+
+
+def test_a_bad_address_falls_back_with_a_notice(page, server):
+    visit(page, f"{server.url}/layers?layer=99&data=nowhere&task=nothing&seed=-1")
+    assert page.get_by_test_id("stAlertContentWarning").count() == 4
+    drawn(page)
+
+
+def test_from_an_upload_to_its_curves_and_users_text_stays_text(page, server):
+    nasty = ["<b>x</b> :red[$a$] :smile:", "![i](http://127.0.0.1:9/i) *=1+1*"]
+    content = EXAMPLE_TABLE.read_text("utf-8").replace("text,label", "words,kind", 1)
+    content = content.replace(",noun,", f",{nasty[0]},").replace(",verb,", f",{nasty[1]},")
+    visit(page, f"{server.url}/data?model=lstm-small")
+    upload = {"name": "My Table.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    page.locator("input[type=file]").set_input_files(upload)
+    choose(page, "Text", "words")
+    choose(page, "Label", "kind")
+    for label in nasty:
+        expect(page.get_by_text("120 sentences")).to_be_visible()
+        assert label in page.get_by_text("120 sentences").inner_text().replace("\u2060", "")
+    page.get_by_role("button", name="Save the dataset").click()
+    page.get_by_role("link", name="Open in Layers").click()
+    expect(page.get_by_text("word view, lstm-small (small stand-in) on my-table")).to_be_visible()
+    drawn(page)
+    expect(page.locator(".ytick text", has_text="<b>x</b>")).to_be_attached()
+    assert not page.get_by_test_id("stMain").locator("img, .katex, td b").count()
+    go(page, "Runs")
+    page.get_by_role("link", name="Open in Geometry").click()
+    expect(page.locator(".legendtext", has_text=nasty[0])).to_be_attached()
+
+
+def test_mining_on_the_data_page(page, server):
+    text = b"We gave up the plan.\nI gave up my seat.\nWe looked at the map.\nLook at this bird.\n"
+    visit(page, f"{server.url}/data?section=mine")
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "a.txt", "mimeType": "text/plain", "buffer": text}
+    )
+    expect(page.get_by_text("a.txt")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Mine", exact=True).click()
+    expect(page.get_by_text("Saved as my-verbs")).to_be_visible()
+    expect(page.locator("tr", has_text="give up")).to_contain_text("2")
+
+
+def test_type_a_sentence_move_the_layer_and_share_the_link(browser, page, server, tmp_path):
+    def tree(tab):
+        return tab.locator(".arcs svg").evaluate(
+            "svg => [...svg.querySelectorAll('path')].map(p => p.outerHTML)"
+        )
+
+    visit(page, f"{server.url}/sentence?model=lstm-small&layer=0")
+    box = page.get_by_role("textbox", name="Sentence")
+    box.fill("My <i>old</i> friend from school often reads long books in the garden.")
+    box.press("Enter")
+    expect(page.locator(".arcs")).to_contain_text("garden")
+    before = tree(page)
+    slide(page, "End")
+    expect(page.get_by_text("The tree in layer 2")).to_be_visible()
+    after = tree(page)
+    assert after != before
+    with offline(tmp_path / "home") as restarted:
+        other = new_page(browser)
+        visit(other, page.url.replace(server.url, restarted.url))
+        expect(other.get_by_text("The tree in layer 2")).to_be_visible()
+        assert tree(other) == after
+        other.close()
+    page.get_by_role("button", name="Play").click()
+    for layer in (0, 1, 2):
+        expect(page.get_by_text(f"The tree in layer {layer}")).to_be_visible()
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_pasted_conllu_and_two_sides(page, server):
+    pasted = quote(treebank("Dogs/NOUN/2 chase/VERB/0 cats/NOUN/2"))
+    visit(page, f"{server.url}/sentence?model=lstm-small&text={pasted}")
+    expect(page.get_by_text("Gold distances")).to_be_visible()
+    visit(page, f"{server.url}/sentence?beside=model")
+    expect(page.get_by_text("The left side's distances minus")).to_be_visible()
+    page.get_by_text("Turn off the light, turn off the road").click()
+    expect(page.get_by_text("Phrasal or prepositional?")).to_have_count(2)
+
+
+def test_a_chart_is_saved_as_svg_png_and_csv(page, server):
+    visit(page, f"{server.url}/layers")
+    page.get_by_role("button", name="Save").first.click()
+    for label, start in (
+        ("SVG", b"<svg"),
+        ("PNG", b"\x89PNG"),
+        ("Data as CSV", b"\xef\xbb\xbfseries,layer,value"),
+    ):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        content = download.value.path().read_bytes()
+        assert content.startswith(start)
+        assert label != "SVG" or b"accuracy by layer" in content
+
+
+def test_a_report_opens_offline(page, tmp_path):
+    cli("report", "verbs", "compare", "--out", tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    drawn(page)
+    assert page.locator(".js-plotly-plot .main-svg").count() >= 10
+    assert "Published" in page.locator("body").inner_text()
+
+
+@pytest.mark.parametrize("name", list(lessons.available()))
+def test_a_lesson_has_the_student_predict_try_and_check(page, server, name):
+    visit(page, f"{server.url}/lessons?lesson={name}")
+    drawn(page)
+    expect(page.get_by_text("(predict first)")).to_have_count(2)
+    page.get_by_test_id("stRadio").first.locator("label").last.click()
+    expect(page.get_by_text("(predict first)")).to_have_count(1)
+    page.get_by_text("Check your answer").first.click()
+    expect(page.get_by_text(re.compile("You (predicted it|said)"))).to_be_visible()
+    assert not errors(page)
+    assert "{{" not in page.get_by_test_id("stMain").inner_text()
+
+
+def test_a_class_needs_the_code_and_visitors_are_kept_apart(browser, page, tmp_path):
+    from websockets.exceptions import InvalidStatus
+    from websockets.sync.client import connect
+
+    with offline(tmp_path / "home", "--classroom", "--model", "lstm-small") as room:
+        (link,) = re.findall(r"http://\S+code=\S+", room.log.read_text())
+        for address in ("/", "/layers?code=wrong", "/_stcore/health"):
+            assert page.request.get(room.url + address).status == 403
+        with pytest.raises(InvalidStatus):
+            connect(room.url.replace("http", "ws") + "/_stcore/stream", proxy=None)
+        visit(page, link)
+        assert "code" not in page.url
+        visit(page, f"{room.url}/data")
+        page.locator("input[type=file]").set_input_files(EXAMPLE_TABLE)
+        page.get_by_role("button", name="Save the dataset").click()
+        page.get_by_role("link", name="Open in Layers").click()
+        expect(
+            page.get_by_text("Test accuracy", exact=False).or_(page.get_by_text("Best layer"))
+        ).to_be_visible()
+        mine = choices(page)["data"]
+        (run,) = (tmp_path / "home" / "runs").iterdir()
+
+        other = new_page(browser)
+        visit(other, link)
+        for query in (
+            f"data={mine}",
+            f"data={EXAMPLE_TABLE}",
+            f"run={run.name}",
+            "model=distilgpt2",
+        ):
+            visit(other, f"{room.url}/layers?{query}")
+            expect(other.get_by_test_id("stAlertContentWarning")).to_be_visible()
+            expect(other.get_by_text("lstm-small (small stand-in) on starter")).to_be_visible()
+        for name in ("runs", "data?section=mine"):
+            visit(other, f"{room.url}/{name}")
+            shown = other.get_by_test_id("stMain").inner_text()
+            assert not re.search(f"{mine}|Delete|Free the cache|on this machine", shown)
+        other.close()

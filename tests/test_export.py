@@ -1,0 +1,135 @@
+import csv
+import io
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from safetensors.numpy import load
+
+from probing import lookup
+from probing.data import conllu
+from probing.export import formats, report
+from probing.plots import arcs, latex
+from probing.plots.arcs import Arc, Trees
+from probing.plots.chart import Table
+from probing.spec import RunSpec
+from probing.views import compare, labels, summary, trees
+from probing.views.text import text_of
+from tests.helpers import cli, value
+
+NASTY = [
+    "<script>alert(1)</script>",
+    "a&b",
+    "50%",
+    "$x_1^2$",
+    "\\input{x}",
+    "#~[*]",
+    "=1+1",
+    "\x00",
+]
+TREES = Trees(
+    NASTY, [Arc(0, 1, label="a_b"), Arc(1, 4, "marked")], "<b>\n", [Arc(2, 3, "faint")], "&"
+)
+
+
+def shipped(task, model="distilgpt2"):
+    return lookup.best_known(RunSpec(task=task, model=model, data="starter"))
+
+
+def test_svg_keeps_words_as_text():
+    texts = [node.text for node in ElementTree.fromstring(arcs.svg(TREES)).iter()]
+    assert set(NASTY[:-1]) <= set(texts)
+
+
+def test_csv_cells_are_never_formulas_and_numbers_stay_numbers():
+    content = formats.as_csv(["=a"], [["=1+1"], ["@x"], ["-2+3"], [-0.5], ["-0.044"], ["é,\n"]])
+    cells = [row[0] for row in csv.reader(io.StringIO(content.decode("utf-8-sig")))]
+    assert cells == ["'=a", "'=1+1", "'@x", "'-2+3", "-0.5", "-0.044", "é,\n"]
+
+
+def test_a_report_keeps_text_as_text():
+    page = report.html(
+        [report.Section(NASTY[0], [NASTY[0], Table(NASTY[0], NASTY, [NASTY], NASTY[0]), TREES])]
+    )
+    assert NASTY[0] not in page
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_exported_latex_compiles(home, tmp_path):
+    if subprocess.run(["kpsewhich", "tikz-dependency.sty"], capture_output=True).returncode:
+        pytest.skip("tikz-dependency is not installed")
+    result = shipped("distance")
+    both = {"distance": {"one": result, "other": shipped("distance", "lstm-small")}}
+    tables = [
+        *summary.tables(result),
+        compare.differences(both, compare.best),
+        Table("%", NASTY, [NASTY[::-1][2:] + NASTY[:2]]),
+    ]
+    pictures = [TREES, trees.arcs(result, 3, trees.example(result, 3))]
+    body = "\n".join([*map(latex.booktabs, tables), *map(arcs.tikz, pictures)])
+    start = r"\documentclass{article}\usepackage{booktabs,tikz-dependency}\begin{document}"
+    (tmp_path / "out.tex").write_text(f"{start}\n{body}\\end{{document}}", encoding="utf-8")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "out.tex"],
+        cwd=tmp_path,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert done.returncode == 0, done.stdout[-1500:]
+
+
+def test_predicted_tags_read_back_from_conllu(home):
+    result = shipped("pos")
+    read = conllu.parse(formats.predictions_conllu(result, 3).decode(), "out")
+    assert [tag for s in read for tag in s.tags] == labels.predictions(result, 3, "word")[
+        "predicted"
+    ].tolist()
+
+
+def test_predicted_trees_read_back_from_conllu_with_the_runs_uuas(home):
+    result = shipped("distance")
+    read = conllu.parse(formats.predictions_conllu(result, 3).decode(), "out")
+    right = []
+    for number, sentence in zip(trees.test_sentences(result, 3).index, read, strict=True):
+        own = text_of(result).sentence(number)
+        assert sentence.text == own.text
+        right += [sentence.heads[a] == b or sentence.heads[b] == a for a, b in trees.own_edges(own)]
+    assert sum(right) / len(right) == pytest.approx(
+        value(result, "uuas", layer=3, weights="trained", condition="task")
+    )
+
+
+def test_probe_weights_load_as_safetensors(home):
+    assert load(formats.probes(shipped("pos")))["3/word/linear/weight"].shape == (768, 17)
+
+
+def test_the_shown_command_reproduces_its_request():
+    import shlex
+
+    from probing.cli.options import take_columns
+    from probing.cli.run import run
+
+    spec = RunSpec(
+        task="verbs",
+        model="my model",
+        data="it's.csv",
+        layers=(0, 3),
+        clean=False,
+        rank=2,
+        columns={"group": ""},
+    )
+    parsed = run.make_context("run", shlex.split(summary.command(spec))[2:]).params
+    del parsed["as_json"]
+    columns = take_columns(parsed)
+    assert RunSpec(**parsed, columns=columns) == spec
+
+
+def test_a_report_of_a_run_holds_its_scores_and_command(home, tmp_path):
+    result = shipped("depth")
+    cli("report", result.id, "--out", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "probing run depth --model distilgpt2 --data starter" in page
+    assert (
+        f"{value(result, 'kendall_tau', layer=3, weights='trained', condition='task'):.3f}" in page
+    )

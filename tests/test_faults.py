@@ -1,0 +1,127 @@
+"""After any fault, the next run gives the scores of an undisturbed one."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import probing
+from probing import pipeline
+from probing.models import extraction
+from probing.spec import RunSpec
+from probing.store import activations, cache, runs
+from tests.helpers import cli
+
+
+@pytest.fixture
+def spec(model, monkeypatch):
+    monkeypatch.setitem(extraction.BATCH_PIECES, "cpu", 256)
+    monkeypatch.setattr(activations, "_CHECKPOINT_SECONDS", 0)
+    return RunSpec(task="pos", model=model("bert"), data="starter", limit=40)
+
+
+@pytest.fixture
+def undisturbed(spec, home):
+    rows = pipeline.run(spec).rows
+    shutil.rmtree(home)
+    return rows
+
+
+@pytest.mark.parametrize("stage", ["Extracting", "Probing"])
+def test_an_interrupted_run_goes_on_from_where_it_was(spec, undisturbed, home, stage):
+    def interrupt(name, done, total):
+        if name == stage and done > total / 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        pipeline.run(spec, interrupt)
+    finished = {path: path.stat().st_mtime_ns for path in home.glob("cache/layers/*/*/run.json")}
+    reports = []
+    assert pipeline.run(spec, lambda *report: reports.append(report)).rows == undisturbed
+    assert all(done > total / 2 for name, done, total in reports if name == "Extracting")
+    assert len(finished) == (2 if stage == "Probing" else 0)
+    assert all(path.stat().st_mtime_ns == stamp for path, stamp in finished.items())
+
+
+@pytest.mark.parametrize("writes", [0, 5, 25, 38])
+def test_a_full_disk_is_named_and_loses_nothing(spec, undisturbed, monkeypatch, writes):
+    earlier = pipeline.run(spec.but(seed=1))
+    real, calls = os.fsync, iter(range(10**6))
+
+    def full(descriptor):
+        if next(calls) >= writes:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(descriptor)
+
+    with monkeypatch.context() as patch, pytest.raises(probing.ProbingError, match="disk is full"):
+        patch.setattr(os, "fsync", full)
+        pipeline.run(spec)
+    assert [result.rows for result in runs.listing(runs.root())[0]] == [earlier.rows]
+    assert pipeline.run(spec).rows == undisturbed
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "activations/*/1.float16",
+        "activations/*/state.json",
+        "layers/*/*/*.parquet",
+        "layers/*/*/*.safetensors",
+    ],
+)
+def test_a_truncated_cache_file_is_made_again(spec, undisturbed, home, pattern):
+    pipeline.run(spec.but(layers=[0]))
+    damaged = list(home.glob(f"cache/{pattern}"))
+    for path in damaged:
+        os.truncate(path, path.stat().st_size // 2)
+    assert damaged
+    assert pipeline.run(spec).rows == undisturbed
+
+
+def test_freeing_the_cache_during_a_run_does_no_harm(spec, undisturbed):
+    assert pipeline.run(spec, lambda *report: cache.free()).rows == undisturbed
+
+
+def test_two_processes_share_one_run(spec, home):
+    command = [sys.executable, "-m", "probing", "run", "pos", "--model", "lstm-small"]
+    command += ["--data", "starter", "--limit", "40"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    both = [subprocess.Popen(command, **pipes) for _ in range(2)]
+    (one, one_log), (other, other_log) = (process.communicate() for process in both)
+    assert [process.returncode for process in both] == [0, 0]
+    assert one == other
+    assert (one_log + other_log).count("Extracting: 0%") == 1
+
+
+def test_the_cache_evicts_what_was_used_longest_ago(spec, home, monkeypatch):
+    def extracts(task, seed):
+        return pipeline.run(spec.but(task=task, seed=seed, layers=[0])).seconds["extract"] > 0
+
+    assert [extracts("pos", 1), extracts("pos", 2), extracts("feature", 1)] == [True, True, False]
+    for folder in home.glob("cache/layers/*"):
+        shutil.rmtree(folder)
+    monkeypatch.setenv("PROBING_CACHE_GB", str(1.3 * cache.size() / 1e9))
+    assert extracts("pos", 3)
+    monkeypatch.delenv("PROBING_CACHE_GB")
+    assert [extracts("depth", 1), extracts("depth", 2)] == [False, True]
+
+
+def test_too_little_disk_is_refused_before_the_work(spec, home, monkeypatch):
+    usage = shutil.disk_usage(".")
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=1000))
+    refusal = cli("run", "pos", "--model", spec.model, "--data", "starter", code=2)
+    assert "GB of disk" in refusal.stderr
+
+
+def test_values_beyond_float16_are_stored_wider(home):
+    writer = activations.Writer("key", [1, 2], layers=2, width=1)
+    for sentence, values in ((1, [[[1.0], [2.0]], [[3.0], [4.0]]]), (0, [[[5.0]], [[1e6]]])):
+        writer.write([sentence], np.array(values), np.abs(values).max(axis=(1, 2)))
+    writer.finish({})
+    narrow, wide = activations.read("key").layers
+    assert (narrow.dtype, narrow.ravel().tolist()) == (np.float16, [5, 1, 2])
+    assert (wide.dtype, wide.ravel().tolist()) == (np.float32, [1e6, 3, 4])

@@ -1,0 +1,59 @@
+"""run.py and the wheel."""
+
+import importlib.util
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from benchmarks import harness
+from benchmarks.visitor import Visitor
+from probing import paths
+
+
+def test_the_wheel_serves_from_another_folder(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=paths.APP, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    environment = {"PYTHONPATH": str(tmp_path / "site"), "PROBING_HOME": str(tmp_path / "home")}
+    port = harness.free_port()
+    check = "from probing import paths, cli; assert paths.APP.name == '_app'; cli.main()"
+    command = [sys.executable, "-c", check, "serve", "--no-browser", "--port", str(port)]
+    with harness.listening(command, port, environment) as server:
+        assert requests.get(server.url, timeout=60).ok
+        visitor = Visitor(server.url)
+        seen = visitor.open("trees")
+        visitor.close()
+    assert (seen.charts, seen.errors) == (4, [])
+
+
+def test_run_py_installs_once_and_starts_afresh_after_an_interruption(tmp_path, monkeypatch):
+    (tmp_path / "run.py").write_bytes((paths.APP / "run.py").read_bytes())
+    for name in ("requirements.txt", "pyproject.toml"):
+        (tmp_path / name).write_text("")
+    found = importlib.util.spec_from_file_location("run", tmp_path / "run.py")
+    run = importlib.util.module_from_spec(found)
+    found.loader.exec_module(run)
+    installs, real = [], run.succeeds
+
+    def pip(*arguments, quiet=False):
+        if "install" not in arguments:
+            return real(*arguments, quiet=quiet)
+        installs.append(Path(run.ENVIRONMENT, "half-written").exists())
+        if len(installs) == 1:
+            Path(run.ENVIRONMENT, "half-written").touch()
+            raise KeyboardInterrupt
+        return True
+
+    monkeypatch.setattr(run, "succeeds", pip)
+    with pytest.raises(KeyboardInterrupt):
+        run.install("requirements.txt")
+    for _ in range(2):
+        run.install("requirements.txt")
+    assert installs == [False, False]
+    (tmp_path / "requirements.txt").write_text("# changed")
+    run.install("requirements.txt")
+    assert len(installs) == 3

@@ -1,0 +1,88 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from probing import lookup
+from probing.spec import RunSpec
+from probing.store import runs
+from tests.helpers import STARTER, cli
+
+
+def scores():
+    return {result.id: result.rows for result in runs.listing(runs.root())[0]}
+
+
+def test_a_sweep_survives_a_failed_cell_and_skips_what_is_done(home, tmp_path):
+    plan = tmp_path / "sweep.toml"
+    plan.write_text(
+        'models = ["./missing", "lstm-small"]\ndata = ["starter"]\ntasks = ["pos", "verbs"]\n'
+        "seeds = [0, 1]\n[options]\nlimit = 40\nclean = false\n"
+    )
+    first = cli("sweep", plan, code=2)
+    assert first.stdout.count("failed") == 2
+    assert "verbs does not apply to starter" in first.stderr
+    assert lookup.best_known(
+        RunSpec(task="pos", model="lstm-small", data="starter", limit=40, seed=1)
+    )
+    again = cli("sweep", plan, code=2)
+    assert "4 runs, of which 2 are done" in again.stderr
+    assert again.stdout == first.stdout
+
+
+@pytest.mark.parametrize(
+    "text", ["models = [", 'model = ["a"]', 'models = ["a"]\ndata = ["b"]\ntasks = ["c"]']
+)
+def test_a_faulty_plan_is_refused(tmp_path, text):
+    (tmp_path / "sweep.toml").write_text(text)
+    assert not cli("sweep", tmp_path / "sweep.toml", code=2).stdout
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_scores(home, tmp_path):
+    shutil.copytree(STARTER, tmp_path / "mine")
+    plan = tmp_path / "sweep.toml"
+    plan.write_text(
+        'models = ["lstm-small"]\ndata = ["mine", "starter"]\ntasks = ["pos", "depth"]\n'
+        "[options]\nlimit = 40\nlayers = [1]\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+
+    def start(name, *arguments):
+        own = os.environ | {"PROBING_HOME": str(tmp_path / name), "OMP_NUM_THREADS": "1"}
+        return subprocess.Popen([sys.executable, "-m", *arguments], env=own, cwd=tmp_path)
+
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    processes = [start("scheduler", "dask", "scheduler", "--port", str(port), *local)]
+    for name in ("one", "two"):
+        processes.append(
+            start(name, "dask", "worker", address, "--nthreads", "1", "--no-nanny", *local)
+        )
+    processes.append(sweep := start("home", "probing", "sweep", str(plan), "--scheduler", address))
+    try:
+        deadline = time.monotonic() + 180
+        # A worker takes its first lock as it starts on a run.
+        while not (busy := list(tmp_path.glob("[ot][nw][eo]/locks/*"))):
+            assert time.monotonic() < deadline and sweep.poll() is None
+            time.sleep(0.05)
+        processes[1 + (busy[0].parts[-3] == "two")].kill()
+        assert sweep.wait(240) == 0
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    remote = scores()
+    shutil.rmtree(home)
+    cli("sweep", plan)
+    assert len(remote) == 4
+    assert remote.keys() == scores().keys()
+    for run, rows in scores().items():
+        for one, other in zip(rows, remote[run], strict=True):
+            # The workers use one thread, which can change the last digits of a sum.
+            assert other[:7] == one[:7]
+            assert other.value == pytest.approx(one.value, rel=1e-3, abs=0.005)
