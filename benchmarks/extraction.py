@@ -81,7 +81,8 @@ def measure(setup: Setup) -> Iterator[Row]:
             + len(sentences) * tokenizer.num_special_tokens_to_add()
         )
         share = 2e-9 * weights * pieces / ours / _product_rate(setup.device)
-        scores = f"{words / ours:.0f} words/s, {share:.0%} of the matrix rate; vectors within {error:.0e}"
+        scores = f"{words / ours:.0f} words/s, {share:.0%} of the matrix rate"
+        scores += f"; vectors within {error:.0e}"
         work = f"Extraction of {words:,} words, {name}"
         yield faster(f"{work}, float32", ours, "one sentence at a time", loop, scores)
         usual = hardware.choose(setup.device, "auto")

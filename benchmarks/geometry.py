@@ -50,5 +50,6 @@ def measure(setup: Setup) -> Iterator[Row]:
     points = z.cpu().numpy()
     umap.UMAP().fit(points[:300])
     theirs, fresh = timed(lambda: umap.UMAP().fit_transform(points))
-    scores = f"trustworthiness {trustworthiness(points, layout):.3f} against {trustworthiness(points, fresh):.3f}"
+    one, other = trustworthiness(points, layout), trustworthiness(points, fresh)
+    scores = f"trustworthiness {one:.3f} against {other:.3f}"
     yield faster(f"UMAP of the next layer, {name}", ours, "a fresh umap.UMAP().fit", theirs, scores)

@@ -39,18 +39,16 @@ def main() -> None:
     ):
         code = re.findall(r"code=(\S+)", server.log.read_text())[0]
         visitors = [Visitor(server.url, code) for _ in range(VISITORS)]
-        print(
-            f"The first typed sentence, which loads BERT: {visitors[0].open('sentence', text='Hello there.').seconds:.1f} s"
-        )
+        first = visitors[0].open("sentence", text="Hello there.")
+        print(f"The first typed sentence, which loads BERT: {first.seconds:.1f} s")
         pages: dict[str, list[Seen]] = defaultdict(list)
         with ThreadPoolExecutor(VISITORS) as pool:
             for round_ in range(ROUNDS):
                 for visit in pool.map(partial(_browse, round_), range(VISITORS), visitors):
                     for page, seen in visit.items():
                         pages[page].append(seen)
-                print(
-                    f"Memory after round {round_ + 1}: {psutil.Process(server.process.pid).memory_info().rss / 1e9:.2f} GB"
-                )
+                memory = psutil.Process(server.process.pid).memory_info().rss
+                print(f"Memory after round {round_ + 1}: {memory / 1e9:.2f} GB")
             asked = list(pool.map(lambda visitor: visitor.open("layers", **_SAME), visitors))
         for _ in range(120):
             if not visitors[0].open("layers", **_SAME).busy:

@@ -20,8 +20,9 @@ st.header(f"Layer {st.sidebar.select_slider('Layer', range(13))}, up close")
 
 
 def _times(browser: Browser, url: str) -> tuple[float, float]:
-    """Medians: from opening to the title in a new tab, and from a key press to the finished page."""
-    paints, changes = [], []
+    """Medians: from opening a new tab to its title, and from a key press to the finished page."""
+    paints: list[float] = []
+    changes: list[float] = []
     for _ in range(4):
         page = browser.new_page()
         start = time.perf_counter()
@@ -36,7 +37,7 @@ def _times(browser: Browser, url: str) -> tuple[float, float]:
                 start = time.perf_counter()
                 page.keyboard.press("ArrowRight")
                 page.wait_for_function(
-                    f"[...document.querySelectorAll('h2')].some(h => h.innerText.includes('Layer {layer},'))"
+                    f"document.querySelector('h2')?.innerText.includes('Layer {layer},')"
                     " && document.querySelector('[data-test-script-state=notRunning]')"
                 )
                 changes.append(time.perf_counter() - start)

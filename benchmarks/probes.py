@@ -47,7 +47,8 @@ def _tags(setup: Setup) -> Row:
             lambda: [LogisticRegression().fit(given, y) for y in targets[train].T]
         )
     scores = [
-        f"{label} {(probe.predict(x, rows['test']) == y).mean():.4f} against {twin.score(scaled[test], y):.4f}"
+        f"{label} {(probe.predict(x, rows['test']) == y).mean():.4f} "
+        f"against {twin.score(scaled[test], y):.4f}"
         for label, probe, twin, y in zip(
             ("task", "control"), probes, twins, targets[test].T, strict=True
         )

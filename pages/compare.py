@@ -3,13 +3,13 @@
 import streamlit as st
 
 from probing.export import report
-from probing.ui import address, parts, running, show, sidebar, takeaway
+from probing.ui import address, comparison, parts, running, show, sidebar, takeaway
 from probing.views import compare, mistakes, names, published, summary, trees
 from probing.views.text import text_of
 
 st.title("Recurrence or attention?")
 st.markdown(f"Any two to four models on one treebank, after {published.RECURRENCE_STUDY}.")
-runs = sidebar.compared_runs()
+runs = comparison.compared_runs()
 tagged, parsed = tuple(runs["pos"].items()), tuple(runs["distance"].items())
 
 SECTIONS = {

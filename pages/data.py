@@ -1,16 +1,38 @@
 """Bring data."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from probing.ui import address, bringing
+from probing.data.named import MinedDataset
+from probing.plots.chart import Table
+from probing.store import datasets
+from probing.ui import address, classroom, mining_form, notices, show, upload_form
 
 st.title("Bring your own data")
 section = address.switch(
     "I want to", "section", {"upload": "Upload a table or treebank", "mine": "Mine verbs from text"}
 )
 if section == "upload":
-    bringing.upload()
+    upload_form.upload()
 else:
-    bringing.mine()
+    mining_form.mine()
 st.header("Datasets", anchor=False)
-bringing.datasets_at_hand()
+rows = []
+for name in classroom.data():
+    with notices.caught():
+        dataset = datasets.describe(name)
+        size = f"{dataset.sentences:,}" if not isinstance(dataset, MinedDataset) else "varies"
+        state = "here" if dataset.at_hand else "downloaded on first use"
+        rows.append(
+            [dataset.name, Path(dataset.title).name, size, state, dataset.credit or "Your own"]
+        )
+show.table(Table("On offer", ["Name", "What", "Sentences", "State", "Credit"], rows))
+if classroom.uploads() and not classroom.current():
+    with st.popover("Delete a dataset"):
+        name = st.selectbox("Dataset", classroom.uploads())
+        if st.button(
+            "Delete it for good", type="primary", help="Its saved runs stay, and still open."
+        ):
+            datasets.delete(name)
+            st.rerun()

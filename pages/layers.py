@@ -38,7 +38,7 @@ if result.has("predictions"):
         found = labels.predictions(result, layer, view, probe)
         classes, counts = labels.counts(found)
         cells = labels.cells(classes, counts)
-        left, right = st.columns([3, 2])
+        left, right = st.columns([5, 3])
         with st.container():
             cell = address.select(
                 "Sentences of a cell (or click the matrix)",

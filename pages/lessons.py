@@ -18,9 +18,10 @@ with st.container(horizontal_alignment="center"), st.container(width=860):
         lesson.draw(texts[name])
     with st.container(horizontal=True):
         for following in list(texts)[list(texts).index(name) + 1 :][:1]:
+            link = address.link("lessons", lesson=following)
             # A plain link, so that the next lesson opens at its top.
             st.html(
-                f'<a class="next" href="{address.link("lessons", lesson=following)}">Next lesson →</a>',
+                f'<a class="next" href="{link}">Next →</a>',
                 width="content",
             )
         show.downloads(

@@ -53,6 +53,8 @@ if listed:
                     f"Open in {page.capitalize()}",
                     ":material/open_in_new:",
                     run=result.id,
+                    model=result.spec.model,
+                    data=result.spec.data,
                     layer="",
                 )
         with st.container(horizontal=True):
@@ -78,4 +80,6 @@ if not classroom.current():
             f"Extracted vectors take {estimate.size(cache.size())}, of at most "
             f"{estimate.size(cache.cap())}. Freeing them loses no run and no dataset."
         )
-        st.button("Free the cache", on_click=cache.free)
+        if st.button("Free the cache"):
+            cache.free()
+            st.rerun()

@@ -42,16 +42,12 @@ sentence_panels.pieces(sides)
 sentence_panels.by_layer(sides)
 sentence_panels.all_layers(sides)
 
-run = f" --run {chosen.id}" if chosen else ""
+commands, python = [], []
+for side in sides:
+    run = chosen.id if chosen and side.model == model else ""
+    words = ["probing", "inspect", side.text, "--model", side.model] + ["--run", run] * bool(run)
+    commands.append(shlex.join(words))
+    python.append(f"probing.inspect({side.text!r}, {side.model!r}{f', run={run!r}' * bool(run)})")
 takeaway.panel(
-    [
-        f"probing inspect {shlex.quote(side.text)} --model {shlex.quote(side.model)}{run * (side.model == model)}"
-        for side in sides
-    ],
-    [
-        f"probing.inspect({side.text!r}, {side.model!r}"
-        + (f", run={chosen.id!r})" if chosen and side.model == model else ")")
-        for side in sides
-    ],
-    {"Everything (JSON)": ("sentence.json", sides[0].found.model_dump_json)},
+    commands, python, {"Everything (JSON)": ("sentence.json", sides[0].found.model_dump_json)}
 )

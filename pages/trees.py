@@ -25,7 +25,7 @@ with running.with_text():
             show.trees(
                 f"The {names.truth(result)} tree above the words, and the predicted one below",
                 trees.arcs(result, layer, number),
-                "Dashed orange arcs are missed (above) or wrong (below). Punctuation is not scored.",
+                "Dashed orange arcs are missed (above) or wrong (below). Punctuation is left out.",
             )
             show.charts(trees.three_matrices(result, layer, number).values())
             figures["distances"] = {"layer": layer, "sentence": number}

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -52,7 +54,8 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
     from probing.models import hardware
 
     spec, family = task.spec, families.family(task.spec.model)
-    settings = hardware.choose(spec.device, spec.precision, spec.start_token)
+    precision = spec.precision if family.mixed_precision else "float32"
+    settings = hardware.choose(spec.device, precision, spec.start_token)
     if family.fingerprint(spec.model) is None:
         families.load(spec.model, settings, progress)
     content = lookup.content(spec)
@@ -78,7 +81,7 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
             for done, layer in enumerate(layers):
                 progress(stage, done, len(layers))
                 x = torch.from_numpy(found.layers[layer])
-                part = _probed(task, key, weights, layer, lambda x=x: x.to(settings.device))  # type: ignore[misc]
+                part = _probed(task, key, weights, layer, partial(x.to, settings.device))
                 parts.append(part)
                 whole.scores += part.scores
                 if watch:
@@ -124,7 +127,9 @@ def _assemble(task: Task, whole: Outcome, parts: Sequence[Outcome], facts: dict[
     model = task.spec.model
     notes = [families.family(model).notice(model), *facts["notes"]]
     if facts["unknown_share"] >= 0.005:
-        notes.append(f"{facts['unknown_share']:.1%} of the words are unknown to the model.")
+        notes.append(
+            f"{facts['unknown_share']:.1%} of the words are unknown to {Path(model).name}."
+        )
     if undefined := sorted({score.metric for score in whole.scores if score.value is None}):
         notes.append(f"Undefined on this data, and so null: {', '.join(undefined)}.")
     said = [*task.corpus.warnings, *splits.overlaps(task.corpus), *task.warnings, *whole.warnings]

@@ -226,7 +226,7 @@ def test_bad_input_exits_with_2_and_one_message(model, arguments, cause):
 
 def test_importing_and_checking_data_load_neither_torch_nor_umap():
     code = (
-        "import sys, probing, probing.ui.sidebar, probing.ui.lesson, probing.ui.bringing\n"
+        "import sys, probing, probing.ui.sidebar, probing.ui.lesson, probing.ui.upload_form\n"
         "from probing.cli import main\n"
         "main(['data', 'check', 'starter'], standalone_mode=False)\n"
         "sys.exit(bool({'torch', 'umap', 'transformers'} & set(sys.modules)))"

@@ -92,9 +92,9 @@ def read_files(name: str, paths: Sequence[Path], columns: Columns) -> Corpus:
 
 def _one_table(sentences: Sequence[Sentence], warnings: list[str]) -> list[Sentence]:
     """Several files' labels are spelt alike and checked together."""
-    labels, notes = categories.unify([sentence.label or "" for sentence in sentences])
+    labels, merged = categories.unify([sentence.label or "" for sentence in sentences])
     categories.check_classes(labels, "label", lambda row: sentences[row].place)
-    warnings += notes
+    warnings += [f"The labels {same} were read as one class." for same in merged[:3]]
     return [replace(s, label=label) for s, label in zip(sentences, labels, strict=True)]
 
 

@@ -36,7 +36,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             elif magic.startswith(b"BZh") and magic[4:] == b"1AY&SY":
                 yield bz2.BZ2File(file)
             elif magic.startswith(b"\xfd7zXZ"):
-                yield lzma.LZMAFile(file)
+                yield lzma.LZMAFile(file)  # noqa: SIM115 (closed with the file beneath it)
             else:
                 yield file
     except FileNotFoundError:

@@ -32,7 +32,8 @@ Item = Chart | Table | arcs.Trees | str
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
        color: #1f2430; background: #fff }
-table { border-collapse: collapse; font-size: 14px } th, td { padding: .2rem .7rem; text-align: left }
+table { border-collapse: collapse; font-size: 14px }
+th, td { padding: .2rem .7rem; text-align: left }
 thead { border-bottom: 1px solid } tbody tr:nth-child(even) { background: #f3f5f8 }
 .note { color: #555; font-size: 14px } .wide { overflow-x: auto }
 """
@@ -151,7 +152,8 @@ def html(sections: Sequence[Section]) -> str:
 
     body = "".join(f"<h2>{escape(s.title)}</h2>" + "".join(map(_item, s.items)) for s in sections)
     return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(sections[0].title)}</title>'
+        f'<!doctype html><html lang="en"><meta charset="utf-8">'
+        f"<title>{escape(sections[0].title)}</title>"
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
         f"<script>{get_plotlyjs()}</script><h1>Probing Lab report</h1>{body}</html>"
     )

@@ -29,9 +29,9 @@ def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunR
         if r.spec.model == base.model
         and (runs.is_precomputed(r) or current in (None, r.info["model"]["fingerprint"]))
     ]
-    if chosen is not None and current and not runs.is_precomputed(chosen):
-        if current != chosen.info["model"]["fingerprint"]:
-            raise ProbingError(f"{base.model} has changed since that run. Fit its probes again.")
+    stale = chosen and current not in (None, chosen.info["model"]["fingerprint"])
+    if chosen and stale and not runs.is_precomputed(chosen):
+        raise ProbingError(f"{base.model} has changed since that run. Fit its probes again.")
     found = {chosen.spec.task: chosen} if chosen else {}
     for task, usual in _DEFAULT_DATA.items():
         wanted = base.data if task != "verbs" else usual

@@ -22,7 +22,7 @@ class Chances(BaseModel):
 
 
 class Inspection(BaseModel):
-    """What `probing.inspect` returns. Each dict is by layer, and empty where no probe was fitted."""
+    """What `probing.inspect` returns. Each dict is by layer, and empty without its probe."""
 
     model: str
     words: list[str]

@@ -145,7 +145,7 @@ def read(sentence: Sentence, results: Sequence[RunResult]) -> Inspection:
     found.notes += filter(None, [families.family(main.spec.model).notice(main.spec.model)])
     if main.spec.data in ("ewt", "starter") and not typed.seems_english(sentence):
         found.notes.append(
-            "This may not be English. The probes were fitted on English, so read the result as a guess."
+            "This may not be English. The probes were fitted on English, so take this as a guess."
         )
     return found
 

@@ -52,6 +52,6 @@ def find_verb(words: Sequence[str], tags: Sequence[str]) -> dict[str, Span] | No
                 noun = [i for i in among[:4] if tags[i] in nouns[:2]] or [
                     i for i in among[:1] if tags[i] in nouns
                 ]
-                marks = {"word": verb, "particle": at, **{"object": i for i in noun[:1]}}
+                marks = {"word": verb, "particle": at} | ({"object": noun[0]} if noun else {})
                 return {view: (i, i + 1) for view, i in marks.items()}
     return None

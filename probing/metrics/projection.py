@@ -32,7 +32,7 @@ def components(z: Any) -> Points:
     z = z.clip(-4, 4)
     z = z - z.mean(0)
     leading = np.array((z @ _spectrum(z)[1][:, -COMPONENTS:]).tolist(), np.float32)[:, ::-1]
-    return np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))])
+    return np.asarray(np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))]))
 
 
 def effective_rank(x: Any) -> float:
@@ -62,7 +62,7 @@ def umap_layout(reduced: Points, neighbour: Points | None, seed: int) -> Points:
         return reduced[:, :2]
     random = np.random.default_rng(seed)
     # Layer 0 gives every use of a word the same vector, and UMAP needs distinct points.
-    reduced = reduced + random.normal(0, 1e-3 * (reduced.std() or 1), reduced.shape)
+    reduced = np.asarray(reduced + random.normal(0, 1e-3 * (reduced.std() or 1), reduced.shape))
     start = aligned(reduced[:, :2], None) if neighbour is None else neighbour
     count = min(_NEIGHBOURS, len(reduced) - 1)
     with _ONE_FIT, warnings.catch_warnings():

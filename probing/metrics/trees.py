@@ -54,7 +54,7 @@ def by_length(work: Callable[..., Array], *columns: Sequence[Array]) -> list[Any
 
 
 def _prim(distances: Array) -> Array:
-    """(sentences, words, words) to the (sentences, words - 1, 2) edges of minimum spanning trees."""
+    """(sentences, words, words) to minimum spanning trees' (sentences, edges, 2)."""
     count, words = distances.shape[:2]
     edges = np.zeros((count, max(words - 1, 0), 2), np.int64)
     every, latest = np.arange(count), np.zeros(count, np.int64)

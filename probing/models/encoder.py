@@ -62,6 +62,8 @@ class Family(ABC):
     """The models that the pages list."""
     last_resort = False
     """Asked after every other family."""
+    mixed_precision = True
+    """Whether its encoders run in bfloat16 when the settings say so."""
 
     @abstractmethod
     def claims(self, name: str) -> bool: ...

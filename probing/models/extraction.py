@@ -39,7 +39,7 @@ class Extraction:
 
     def unknown_share(self) -> float:
         """The share of words that the model reads as nothing but its unknown piece."""
-        unknown = [self.encoder.unknown]
+        unknown = [] if self.encoder.unknown is None else [self.encoder.unknown]
         return sum(words.count(unknown) for words in self.pieces) / sum(map(len, self.pieces))
 
     def batches(self, start: int = 0) -> Iterator[tuple[list[int], Tensor]]:

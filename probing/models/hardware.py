@@ -6,6 +6,7 @@ import platform
 import time
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -85,11 +86,14 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
     """Swap in faster forms of the same functions."""
     plain_cpu = (settings.device, settings.precision) == ("cpu", "float32")
     onednn = plain_cpu and rates()["onednn"] > 1.15 * rates()["default"]
+    module: Any
     for module in model.modules():
         kind = type(module).__name__
         if kind == "NewGELUActivation":
             # GPT-2 spells out the tanh approximation in eight passes over memory.
             module.forward = partial(nn.functional.gelu, approximate="tanh")
+        elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
+            module.bfloat16()  # Or autocast would convert the weights again for every batch.
         elif onednn and type(module) is nn.Linear:
             module.forward = partial(_onednn, module.weight, module.bias)
         elif onednn and kind == "Conv1D":

@@ -54,7 +54,8 @@ class _LanguageModel(nn.Module):
         """The mean loss of predicting each word from those before it, and the state to go on."""
         output, (hidden, cell) = self.rnn(self.dropout(self.encoder(ids[:, :-1])), state)
         output, targets = self.dropout(output).flatten(0, 1), ids[:, 1:].flatten()
-        weight, bias = self.encoder.weight, self.bias
+        weight: Tensor = self.encoder.weight
+        bias: Tensor = self.bias
         if self.training and len(bias) > 4 * _SAMPLED:
             # A sampled softmax: the commonest words, this batch's, and a sample that stands for
             # all the rest. Perplexity is always taken over the whole vocabulary.

@@ -10,7 +10,7 @@ from itertools import accumulate
 from probing.plots.latex import escape
 from probing.plots.style import BLUE, GREY, VERMILION
 
-_LEVEL, _MARGIN = 15, 26
+_LEVEL, _MARGIN = 20, 22
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _paths(levels: dict[Arc, int], x: Sequence[float], base: float, up: int) -> 
 def svg(trees: Trees) -> str:
     """On one line. The text takes the colour of whatever holds the picture."""
     wide = [sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in w) for w in trees.words]
-    widths = [max(48, 9 * letters + 16) for letters in wide]
+    widths = [max(58, 9 * letters + 20) for letters in wide]
     x = [8 + end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
     above, below = _levels(trees.above), _levels(trees.below)
     line = _MARGIN + 22 + _LEVEL * max(above.values(), default=0)
@@ -103,9 +103,9 @@ def tikz(trees: Trees) -> str:
     ]
     lines[0] = " ".join(lines[0].split())
     for side, arcs in (("above", trees.above), ("below", trees.below)):
-        lines += [
-            rf"\depedge[edge {side}{', hide label' * (not a.label)}, edge style={{-{styles[a.kind]}}}]"
-            rf"{{{a.left + 1}}}{{{a.right + 1}}}{{{escape(a.label)}}}"
-            for a in arcs
-        ]
+        for arc in arcs:
+            options = f"edge {side}, edge style={{-{styles[arc.kind]}}}"
+            options += "" if arc.label else ", hide label"
+            ends = f"{{{arc.left + 1}}}{{{arc.right + 1}}}"
+            lines.append(rf"\depedge[{options}]{ends}{{{escape(arc.label)}}}")
     return "\n".join([*lines, r"\end{dependency}", ""])

@@ -39,7 +39,13 @@ class Chart:
             "height": 380,
             "margin": {"l": 10, "r": 10, "t": 60 if titled else 24, "b": 10},
             "font": {"size": 14},
-            "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+            "legend": {
+                "orientation": "h",
+                "yref": "container",
+                "y": 0,
+                "yanchor": "bottom",
+                "font": {"size": 13},
+            },
             **self.drawing.layout,
         }
         if not titled:
@@ -61,11 +67,12 @@ class Table:
 
 
 def axis(title: str, **more: Any) -> Spec:
-    return {"title": {"text": plain(title)}, "automargin": True, "zeroline": False, **more}
+    named = {"title": {"text": plain(title), "standoff": 6}, "tickfont": {"size": 13}}
+    return {**named, "automargin": True, "zeroline": False, **more}
 
 
 def labelled_axis(title: str, labels: Sequence[object], **more: Any) -> Spec:
     """Positions, with the labels as tick text: Plotly would merge a repeated word's rows."""
     short = [text if len(text) <= 24 else text[:23] + "…" for text in map(str, labels)]
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(text) for text in short]}
-    return axis(title, tickmode="array", showgrid=False, **ticks, **more)
+    return axis(title, tickmode="array", showgrid=False, ticks="", **ticks, **more)

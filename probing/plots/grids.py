@@ -17,7 +17,13 @@ def _cells(rows: Sequence[object], columns: Sequence[object]) -> tuple[list[Any]
 
 
 def _bar(title: str) -> Spec:
-    return {"title": {"text": title, "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    return {
+        "title": {"text": title, "side": "right", "font": {"size": 12}},
+        "thickness": 8,
+        "outlinewidth": 0,
+        "tickfont": {"size": 11},
+        "xpad": 2,
+    }
 
 
 def distance_matrix(
@@ -34,7 +40,7 @@ def distance_matrix(
         "zmin": -top if signed else 0,
         "zmax": top,
         "colorscale": DIVERGING if signed else SEQUENTIAL,
-        "colorbar": _bar("edges") | {"len": 0.75},
+        "colorbar": _bar("edges") | {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2},
         "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
     }
     font = {"tickfont": {"size": 12 if len(words) <= 16 else 9}, "constrain": "domain"}
@@ -43,7 +49,8 @@ def distance_matrix(
         "yaxis": labelled_axis(
             "Word", words, autorange="reversed", scaleanchor="x", constraintoward="top", **font
         ),
-        "height": 330 if len(words) <= 22 else 440,
+        "height": 370 if len(words) <= 22 else 460,
+        "margin": {"l": 0, "r": 4, "t": 44, "b": 0},
     }
     first, second = _cells(range(1, len(words) + 1), range(1, len(words) + 1))
     data = {"row": first, "row word": ones, "column": second, "column word": others}
@@ -60,6 +67,7 @@ def confusion(
         "z": np.round(shares, 3).tolist(),
         "text": np.where(counts > 0, counts.astype(str), "").tolist(),
         "texttemplate": "%{text}" if len(classes) <= 24 else "",
+        "textfont": {"size": 10 if len(classes) > 8 else 16},
         "zmin": 0,
         "zmax": 1,
         "colorscale": _BLUES,
@@ -76,7 +84,7 @@ def confusion(
         "y": rows.tolist(),
         "text": [
             f"{plain(classes[r])} read as {plain(classes[c])}: {counts[r, c]}"
-            for r, c in zip(rows, columns, strict=True)
+            for r, c in zip(rows.tolist(), columns.tolist(), strict=True)
         ],
         "marker": {
             "size": max(8, 360 // len(classes)),

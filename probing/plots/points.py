@@ -19,7 +19,7 @@ def hover(word: str, sentence: str) -> str:
 def cloud(
     points: NDArray[Any], labels: Sequence[str], hovers: Sequence[str], name: str, reach: float
 ) -> Drawing:
-    """The axes run from -`reach` to `reach`, so that they hold still from layer to layer."""
+    """The axes run from -`reach` to `reach`."""
     names = np.array(labels, dtype=object)
     rounded = np.round(points.astype(float), 3)
     traces = []
@@ -33,8 +33,8 @@ def cloud(
                 "name": plain(label),
                 "x": rounded[members, 0].tolist(),
                 "y": rounded[members, 1].tolist(),
-                "text": [hovers[i] for i in members] if hovers else [],
-                "marker": {"color": look.colour, "symbol": look.symbol, "size": 6, "opacity": 0.8},
+                "text": [hovers[i] for i in members.tolist()] if hovers else [],
+                "marker": {"color": look.colour, "symbol": look.symbol, "size": 7, "opacity": 0.8},
                 "hovertemplate": "%{text}" * bool(hovers) + "<extra>%{fullData.name}</extra>",
             }
         )

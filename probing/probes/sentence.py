@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -89,12 +90,16 @@ def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) 
     penalty = torch.ones(x.shape[1], 1, device=x.device)
     penalty[-1] = intercept_penalty
     w = torch.zeros(x.shape[1], columns, device=x.device)
+
+    def hessian(curve: Callable[[Tensor], Tensor], v: Tensor) -> Tensor:
+        return xt @ curve(x @ v) + penalty * v
+
     for _ in range(200):
         logits = x @ w
         total, slope, curve = loss(logits)
         value = float(total + (penalty * w * w).sum() / 2)
         gradient = xt @ slope + penalty * w
-        step = _solve(lambda v, curve=curve: xt @ curve(x @ v) + penalty * v, -gradient)  # type: ignore[misc]
+        step = _solve(partial(hessian, curve), -gradient)
         promised, moved, size = -float((gradient * step).sum()), x @ step, 1.0
         if promised <= 1e-6 * value:
             break

@@ -36,7 +36,7 @@ class Batch:
         shape = (len(examples), *[len(positions)] * examples[0][1].ndim)
         gold, weight = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         for i, (_, target) in enumerate(examples):
-            corner = (i, *map(slice, target.shape))
+            corner: Any = (i, *map(slice, target.shape))
             gold[corner], weight[corner] = target, 1 / (target.size * len(examples))
         starts = np.array([start for start, _ in examples])
         rows = starts[:, None] + np.minimum(positions, lengths[:, None] - 1)
@@ -44,7 +44,7 @@ class Batch:
         return cls(*(torch.from_numpy(array).to(device) for array in arrays))
 
     def vectors(self, x: Tensor) -> Tensor:
-        return x.index_select(0, self.rows.flatten()).float().unflatten(0, self.rows.shape)
+        return x.index_select(0, self.rows.flatten()).float().view(*self.rows.shape, -1)
 
     def loss(self, predicted: Tensor) -> Tensor:
         return ((predicted - self.gold).abs() * self.weight).sum()

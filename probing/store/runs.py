@@ -64,8 +64,8 @@ def _record(folder: Path, name: str = "") -> tuple[dict[str, Any], list[Score]]:
     record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     if record["format"] > FORMAT:
         raise ProbingError(
-            f"The run {name or folder.name} has format {record['format']}, and this version reads up to "
-            f"format {FORMAT}. Upgrade Probing Lab to open it."
+            f"The run {name or folder.name} has format {record['format']}, and this version "
+            f"reads up to format {FORMAT}. Upgrade Probing Lab to open it."
         )
     rows = json.loads((folder / "scores.json").read_text(encoding="utf-8"))
     return record, [Score(**row) for row in rows]

@@ -31,10 +31,10 @@ def attempt(spec: RunSpec, progress: Progress) -> RunResult | str:
         return f"Unexpected {type(fault).__name__}: {fault}"
 
 
+def _labelled(label: str, progress: Progress) -> Progress:
+    return lambda stage, done, total: progress(f"{label}. {stage}", done, total)
+
+
 def run(specs: Sequence[RunSpec], progress: Progress) -> Iterator[Cell]:
     for number, spec in enumerate(specs, 1):
-        label = f"Run {number} of {len(specs)}"
-        yield (
-            spec,
-            attempt(spec, lambda stage, *done, label=label: progress(f"{label}. {stage}", *done)),
-        )  # type: ignore[misc]
+        yield spec, attempt(spec, _labelled(f"Run {number} of {len(specs)}", progress))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -164,12 +164,13 @@ class Classify(Task):
             )
         return outcome
 
-    def _fit(self, kind: str, x: Tensor, train: Items) -> Classifier:
+    def _fit(self, kind: str, x: Tensor, rows: Items | Tensor) -> Classifier:
         import torch
 
         from probing.metrics.folds import held_out_groups
         from probing.probes import sentence
 
+        train = np.array(rows.tolist())
         spec, labels = self.spec, self._labels[train]
         classes = max(self._trained, int(labels.max()) + 1)
         y = torch.from_numpy(labels).to(x.device)
@@ -207,7 +208,7 @@ class Classify(Task):
             if self.spec.description_length:
                 add_description_length(
                     outcome,
-                    lambda rows, v=vectors: self._fit("logistic", v, rows.cpu().numpy()),  # type: ignore[misc]
+                    partial(self._fit, "logistic", vectors),
                     vectors,
                     torch.from_numpy(self._labels.clip(max=self._trained - 1)).to(x.device),
                     every[self._train],

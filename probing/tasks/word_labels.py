@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from torch import Tensor
 
+    from probing.probes.fitted import Classifier
     from probing.tasks.classification import Geometry
 
 
@@ -46,8 +47,8 @@ class WordLabelTask(Task):
                 f"{corpus.name} has {len(self.classes):,} different labels, and the limit is "
                 f"{limits.CLASSES:,}. Check that its columns are in CoNLL-U's order."
             )
-        codes = {None: -1, **{name: code for code, name in enumerate(self.classes)}}
-        self._labels = np.array([codes[name] for name in self._names])
+        codes = {name: code for code, name in enumerate(self.classes)}
+        self._labels = np.array([-1 if name is None else codes[name] for name in self._names])
         splits = np.array([s.split for s in sentences])[self._sentence]
         self._rows = {
             split: np.flatnonzero((splits == split) & (self._labels >= 0))
@@ -137,10 +138,14 @@ class WordLabelTask(Task):
         self._geometry.add(outcome, x, "word")
         outcome.scores.append(plain_score("effective_rank", self._geometry.effective_rank(x)))
         if spec.description_length:
+
+            def fit(y: Tensor, train: Tensor) -> Classifier:
+                return linear.fit(x, y, train, rows["dev"])[0]
+
             for condition, y in zip(("task", "control"), targets.split(1, dim=1), strict=True):
                 add_description_length(
                     outcome,
-                    lambda train, y=y: linear.fit(x, y, train, rows["dev"])[0],  # type: ignore[misc]
+                    partial(fit, y),
                     x,
                     y[:, 0],
                     rows["train"],

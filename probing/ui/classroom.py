@@ -97,7 +97,8 @@ def check_upload(size: int) -> None:
     """`size` is in bytes, after unpacking."""
     if current() and size > limits.CLASSROOM_UPLOAD_BYTES:
         raise ProbingError(
-            f"In a class an upload may hold {limits.CLASSROOM_UPLOAD_BYTES // 1000**2} MB. Use a part."
+            f"In a class an upload may hold {limits.CLASSROOM_UPLOAD_BYTES // 1000**2} MB. "
+            "Use a part of it."
         )
     if current() and len(uploads()) >= limits.CLASSROOM_UPLOADS:
         raise ProbingError(f"In a class each visitor may keep {limits.CLASSROOM_UPLOADS} datasets.")

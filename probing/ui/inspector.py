@@ -17,7 +17,7 @@ from probing.result import RunResult
 from probing.spec import RunSpec
 from probing.store import datasets, runs
 from probing.ui import address, classroom, notices, running
-from probing.views import summary
+from probing.views import names, summary
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,7 @@ def _from_treebank(text: str) -> tuple[Sentence, str] | None:
         sentence = _treebank(data, dataset.fingerprint()).get(text)
     except ProbingError:
         return None
-    return sentence and (
-        sentence,
-        "reference (model-labelled)" if dataset.model_labelled else "gold",
-    )
+    return (sentence, names.own_labels(dataset.model_labelled)) if sentence else None
 
 
 @lru_cache(maxsize=128)

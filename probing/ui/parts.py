@@ -62,6 +62,8 @@ def examples(result: RunResult, found: pd.DataFrame) -> None:
             for row in rows
         ),
         len(found),
+        model=result.spec.model,
+        data=result.spec.data,
     )
 
 

@@ -64,6 +64,12 @@ def follow(job: Job, curve: bool = False, ready: Callable[[], bool] = bool) -> N
         show.figure(curves.scores(RunResult(job.spec, partial)), "partial")
 
 
+def _model_notices(specs: Sequence[RunSpec]) -> None:
+    for model in dict.fromkeys(spec.model for spec in specs):
+        if notice := families.family(model).notice(model):
+            notices.caption(notice)
+
+
 def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: bool) -> None:
     seconds, first = sum(cost.seconds for cost in costs), costs[0]
     per_model = {spec.model: cost for spec, cost in zip(specs, costs, strict=True)}.values()
@@ -77,6 +83,7 @@ def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: 
         + f", after a download of {estimate.size(download)}" * bool(download)
         + "."
     )
+    _model_notices(specs)
     with st.container(horizontal=True):
         run = st.button("Try again" if again else "Run", type="primary")
         smaller = [n for n in (4000, 1000, 400) if 1.5 * n < first.sentences]
@@ -150,9 +157,7 @@ def provenance(*shown: RunResult) -> None:
             follow(job)
         elif job.error:
             notices.error(job.error)
-    for model in dict.fromkeys(result.spec.model for result in shown):
-        if notice := families.family(model).notice(model):
-            notices.caption(notice)
+    _model_notices([result.spec for result in shown])
 
 
 def fetch(label: str, key: str, task: Callable[..., Any], name: str) -> None:

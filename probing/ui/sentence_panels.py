@@ -79,7 +79,11 @@ def _tree(side: Side, layer: int, other: Side | None, other_layer: int) -> None:
         show.trees(
             f"The tree in layer {layer} of {found.model}",
             views.arcs(
-                found, side.sentence, side.truth, layer, other and (other.found, other_layer)
+                found,
+                side.sentence,
+                side.truth,
+                layer,
+                (other.found, other_layer) if other else None,
             ),
             reading,
             {"CoNLL-U": ("sentence.conllu", partial(found.conllu, layer))},
@@ -95,7 +99,7 @@ def all_layers(sides: Sequence[Side]) -> None:
     for side, other in _columns(sides):
         found = side.found
         if found.tags.labels:
-            show.chart(views.tags(found, side.sentence, side.truth, other and other.found))
+            show.chart(views.tags(found, side.sentence, side.truth, other.found if other else None))
         if found.feature:
             show.chart(
                 views.label_grid("Predicted relation or feature", found.feature, found.words)

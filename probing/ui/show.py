@@ -116,18 +116,20 @@ def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = No
     with st.container(gap="xsmall"):
         _heading(title, ("UUAS",), _key(), files)
         # st.html would strip the SVG. Inside one line of HTML, Markdown reads nothing.
-        picture = f'<div class="wide arcs"><div style="min-width:{room}px">{arcs.svg(content)}</div></div>'
-        st.markdown(picture, unsafe_allow_html=True)
+        picture = f'<div style="min-width:{room}px">{arcs.svg(content)}</div>'
+        st.markdown(f'<div class="wide arcs">{picture}</div>', unsafe_allow_html=True)
         notices.caption(reading)
 
 
-def examples(found: Iterable[tuple[Sentence, Sequence[int], str]], total: int) -> None:
+def examples(
+    found: Iterable[tuple[Sentence, Sequence[int], str]], total: int, **choices: str
+) -> None:
     """Sentences with some words marked and a remark, each with a link to inspect it."""
-    items = "".join(
-        f"<li>{markup.marked(sentence, positions)}<small>{escape(remark)} "
-        f'<a href="{escape(address.link("sentence", text=sentence.text))}">inspect</a></small></li>'
-        for sentence, positions, remark in found
-    )
+    items = ""
+    for sentence, positions, remark in found:
+        link = escape(address.link("sentence", text=sentence.text, **choices))
+        items += f"<li>{markup.marked(sentence, positions)}<small>{escape(remark)} "
+        items += f'<a href="{link}">inspect</a></small></li>'
     if items:
         st.html(f'<div class="wide tall" tabindex="0"><ul class="examples">{items}</ul></div>')
     st.caption(

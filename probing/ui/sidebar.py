@@ -15,7 +15,7 @@ from probing.spec import Pooling, Precision, Recipe, RunSpec
 from probing.store import datasets, runs
 from probing.tasks.base import Task
 from probing.ui import address, classroom, notices, running
-from probing.views import compare, names, summary
+from probing.views import names, summary
 
 Suits = Callable[[type[Task]], bool]
 
@@ -189,47 +189,6 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
                 address.layer(range(outline.layers), outline.layers // 2)
             st.stop()
         return result, address.layer(result.layers, names.chosen_layer(result, None))
-
-
-def _models() -> list[str]:
-    known = known_models()
-    given = [name for name in address.get("models").split("|") if name.isprintable() and name]
-    if classroom.current() and not set(given) <= set(known):
-        address.fall_back("models", "the class's models")
-        given = []
-    usual = [
-        m for m in dict.fromkeys([*compare.DEFAULT_MODELS, address.get("model")]) if m in known
-    ]
-    chosen = list(dict.fromkeys(map(lookup.model_name, given)))[:4] or (
-        usual if len(usual) > 1 else known[:2]
-    )
-    st.multiselect(
-        "Models",
-        list(dict.fromkeys([*known, *chosen])),
-        format_func=families.title,
-        max_selections=4,
-        accept_new_options=not classroom.current(),
-        **address.bound("models", chosen, write="|".join),
-    )
-    return chosen
-
-
-def compared_runs() -> compare.Runs:
-    """Show the choice of several models, and return their runs. Until then, the page stops here."""
-    with st.sidebar:
-        models, data = _models(), dataset(lambda task: task.kind == "trees", "ewt")
-        chosen = options(frozenset())
-    if len(models) < 2:
-        raise ProbingError("A comparison takes two to four models. Add one in the sidebar.")
-    specs = [
-        RunSpec.of(task=t, model=m, data=data, **chosen) for m in models for t in compare.TASKS
-    ]
-    found = running.results(specs)
-    if found is None:
-        st.stop()
-    running.provenance(*found)
-    titles = compare.titles(models)
-    return {t: {titles[r.spec.model]: r for r in found if r.spec.task == t} for t in compare.TASKS}
 
 
 def random_weights() -> bool:

@@ -1,6 +1,7 @@
 """Several models on one treebank: the recurrence study's tables and curves."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -151,18 +152,18 @@ def by_layer(
     metric = tasks.task(first.spec.task).metric
     series = []
     for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
-        last = max(1, result.info["model"]["layers"] - 1) if relative else 1
+        last = max(1, result.info["model"]["layers"] - 1)
         for name, weights, condition, dash in (
             (model, "trained", "task", "solid"),
             (f"{model}, control", "trained", "control", "dash"),
             (f"{model}, random weights", "random", "task", "dashdot"),
         )[: 2 + random]:
             scores = _test(result, weights, metric=metric, condition=condition)
-            scaled = [
-                s._replace(layer=(s.layer or 0) / last if relative else s.layer) for s in scores
-            ]  # type: ignore[arg-type]
             mode = "lines+markers" if dash == "solid" or len(scores) == 1 else "lines"
-            series.append(Series.of(name, look._replace(dash=dash), scaled, mode=mode))
+            curve = Series.of(name, look._replace(dash=dash), scores, mode=mode)
+            series.append(
+                replace(curve, x=[layer / last for layer in curve.x] if relative else curve.x)
+            )
     ends = [0, max((x for s in series for x in s.x), default=0)]
     levels = pick(first.rows, metric=metric, split="test", condition="baseline")
     series += [
@@ -212,7 +213,9 @@ def rank_table(by_model: Mapping[str, RunResult]) -> Table:
         ranks, controls = ([s.value for s in side] for side in _rank_and_control(result))
         enough = len(ranks) >= 4 and len(set(ranks)) > 1 and len(set(controls)) > 1
         r, p = spearmanr(ranks, controls) if enough else (None, None)
-        verdict = "too few layers" if p is None else "yes" if r > 0 and p < 0.05 else "no"
+        verdict = (
+            "too few layers" if p is None or r is None else "yes" if r > 0 and p < 0.05 else "no"
+        )
         ends = f"{ranks[0]:.0f} to {ranks[-1]:.0f}"
         rows.append([model, ends, names.number(r), names.number(p), verdict])
     return Table(

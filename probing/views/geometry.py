@@ -109,13 +109,14 @@ def projection(
         raise ProbingError("method is umap or pca, and colour is class or group.")
     layer, view = names.chosen_layer(result, layer), names.chosen_view(result, view)
     table = result.table(method)
-    table = table[table["view"] == view]
-    every = table[["x", "y"]].to_numpy(np.float32)
+    table = table[(table["layer"] == layer) & (table["view"] == view)]
+    layout = table[["x", "y"]].to_numpy(np.float32)
+    # Every layer fills the same frame, so the axes hold still as the layer moves.
+    layout = layout / (abs(layout).max() or 1)
     text, items = text_of(result), result.table("projected")["item"].to_numpy()
     words, sentences, hovers = _described(result)
     labels = words if colour == "group" and not text.by_word else text.labels[items].tolist()
-    reach = 1.05 * float(np.quantile(abs(every), 0.999)) or 1.0
-    drawn = points.cloud(every[table["layer"] == layer], labels, hovers, method.upper(), reach)
+    drawn = points.cloud(layout, labels, hovers, method.upper(), 1.04)
     sampled = f" A seeded sample of {len(items):,}, even among the classes." * (len(items) >= 2990)
     caveat = {
         "umap": "UMAP keeps neighbours together, but the size of a gap means little.",

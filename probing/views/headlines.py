@@ -54,7 +54,7 @@ def verbs(result: RunResult) -> Chart:
     top = max(score.value or 0 for score in by_view["word"])
     return _small(
         "“Give up” is not like “look at”",
-        f"BERT on model-labelled sentences: up to {top:.0%} right on verbs that the probe never saw.",
+        f"BERT on model-labelled sentences: up to {top:.0%} right on verbs new to the probe.",
         [Series.of(names.view(result, v), style.VIEWS[v], scores) for v, scores in by_view.items()],
         "Accuracy",
         "View",

@@ -29,7 +29,8 @@ def predictions(
     labels, sentences = text.labels[items], text.sentence_of[items]
     columns = {"item": items, "sentence": sentences, "label": labels, "predicted": predicted}
     found = pd.DataFrame({**columns, "right": labels == predicted})
-    return found[text.sentences["split"].to_numpy()[sentences] == split].reset_index(drop=True)
+    wanted = np.flatnonzero(text.sentences["split"].to_numpy()[sentences] == split)
+    return found.take(wanted).reset_index(drop=True)
 
 
 def counts(found: pd.DataFrame) -> tuple[list[str], np.ndarray]:

@@ -45,10 +45,13 @@ def view(result: RunResult, name: str) -> str:
     return "verb" if name == "word" and "particle" in result.views else name
 
 
+def own_labels(model_labelled: bool) -> str:
+    """What a dataset's own labels are called."""
+    return "reference (model-labelled)" if model_labelled else "gold"
+
+
 def truth(result: RunResult) -> str:
-    """What the data's own labels are called."""
-    labelled = result.info.get("data", {}).get("model_labelled")
-    return "reference (model-labelled)" if labelled else "gold"
+    return own_labels(result.info["data"]["model_labelled"])
 
 
 def number(value: float | None, digits: int = 3) -> str:

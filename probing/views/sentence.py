@@ -18,9 +18,11 @@ from probing.views import names, trees
 
 def counterparts(one: Inspection, other: Inspection) -> dict[int, int]:
     """For each word of `one`, the word of `other` that is equal to it or stands in its place."""
-    sides = ([word.lower() for word in side.words] for side in (one, other))
+    left, right = ([word.lower() for word in side.words] for side in (one, other))
     pairs: dict[int, int] = {}
-    for _, start, stop, first, last in SequenceMatcher(None, *sides, autojunk=False).get_opcodes():
+    for _, start, stop, first, last in SequenceMatcher(
+        None, left, right, autojunk=False
+    ).get_opcodes():
         # From the right, because an English phrase's head tends to come last.
         pairs.update(zip(reversed(range(start, stop)), reversed(range(first, last)), strict=False))
     return pairs
@@ -37,7 +39,7 @@ def arcs(
     layer: int,
     other: tuple[Inspection, int] | None = None,
 ) -> Trees:
-    """Against the other inspection at its layer if there is one, or else the sentence's own tree."""
+    """Against the other inspection at its layer, or else against the sentence's own tree."""
     edges, scored = _edges(found, layer), set(scored_words(sentence).tolist())
     name = f"Predicted in layer {layer}"
     if sentence.heads and other is None:

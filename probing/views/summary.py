@@ -27,7 +27,7 @@ def heading(result: RunResult) -> str:
 
 def provenance(result: RunResult) -> str:
     info = result.info
-    unknown = info["model"]["unknown_share"]
+    unknown = float(info["model"]["unknown_share"])
     return (
         f"{info['device']}, {info['precision']}, seed {result.spec.seed}, {info['created'][:10]}"
         + f"; {unknown:.1%} of the words unknown to the model" * (unknown >= 0.0005)
@@ -138,7 +138,7 @@ def correlations(result: RunResult) -> Table:
         "Accuracy against GDV, across the layers",
         header + ["Published for BERT: r (p)"] * study,
         rows,
-        "Normality is by Shapiro-Wilk. Neighbouring layers are not independent, so p is a rough guide.",
+        "Normality is by Shapiro-Wilk. Layers are not independent, so p is a rough guide.",
         ("Spearman", "GDV"),
     )
 

@@ -37,14 +37,20 @@ class Text:
         self.by_word = "label" not in self.sentences
         """Whether the items that are classified are words, not sentences."""
 
+    @cached_property
+    def _columns(self) -> dict[str, list[Any]]:
+        return {str(name): self.words[name].tolist() for name in self.words.columns}
+
+    def _of(self, column: str, number: int) -> tuple[Any, ...]:
+        return tuple(self._columns.get(column, [])[self.starts[number] : self.starts[number + 1]])
+
     def sentence(self, number: int) -> Sentence:
-        rows = self.words.iloc[self.starts[number] : self.starts[number + 1]]
-        heads = tuple(rows["head"].tolist()) if "head" in rows else ()
+        heads = self._of("head", number)
         return Sentence(
-            tuple(rows["word"]),
-            tuple(rows["space"]),
-            tags=tuple(rows.get("tag", ())),
-            relations=tuple(rows.get("relation", ())),
+            self._of("word", number),
+            self._of("space", number),
+            tags=self._of("tag", number),
+            relations=self._of("relation", number),
             heads=heads if -1 in heads else None,
         )
 
@@ -61,13 +67,12 @@ class Text:
     def in_place(self, item: int) -> tuple[Sentence, list[int]]:
         """An item's sentence, and the positions of its words in it."""
         number = int(self.sentence_of[item])
-        start, stop = self.starts[number : number + 2]
         if self.by_word:
-            return self.sentence(number), [item - start]
-        marks = self.words["mark"].iloc[start:stop]
+            return self.sentence(number), [item - self.starts[number]]
+        marks = self._of("mark", number)
         return self.sentence(number), [i for i, m in enumerate(marks) if m in ("word", "particle")]
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=8)
 def text_of(result: RunResult) -> Text:
     return Text(result)

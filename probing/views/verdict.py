@@ -56,9 +56,13 @@ class _Judge:
         return gdv[lowest] > -0.1, f"The verb's lowest GDV is {gdv[lowest]:.3f}, in layer {lowest}."
 
     def uncorrelated(self) -> Finding:
-        table = self.result.table("correlations") if self.result.has("correlations") else None
-        p = [] if table is None else table["spearman_p"][table["view"].isin(["word", "sentence"])]
-        if not len(p):
+        rows = (
+            self.result.table("correlations").to_dict("records")
+            if self.result.has("correlations")
+            else []
+        )
+        p = [row["spearman_p"] for row in rows if row["view"] in ("word", "sentence")]
+        if not p:
             return None, "The correlations are undefined."
         significant = sum(value < 0.05 for value in p)
         return not significant, f"p is below 0.05 for {significant} of the {len(p)} pairs."

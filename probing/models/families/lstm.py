@@ -1,7 +1,6 @@
 """Word-level LSTMs: ours, the study's, one that a user trained, or a checkpoint file."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 from probing import files, paths
@@ -47,6 +46,7 @@ def _checkpoint(name: str) -> list[Path] | None:
 
 class Lstm(Family):
     names = (SMALL, GULORDAVA)
+    mixed_precision = False
 
     def claims(self, name: str) -> bool:
         path = Path(name)
@@ -77,7 +77,7 @@ class Lstm(Family):
         from probing.models import lstm
 
         weights, vocabulary = lstm.read(_folder(name) or self._converted(name, progress))
-        return lstm.LstmEncoder(weights, vocabulary, replace(settings, precision="float32"))
+        return lstm.LstmEncoder(weights, vocabulary, settings)
 
     def _converted(self, name: str, progress: Progress) -> Path:
         from probing.models.checkpoint import convert

@@ -1,0 +1,51 @@
+"""The choice of several models, and their runs."""
+
+import streamlit as st
+
+from probing import lookup
+from probing.errors import ProbingError
+from probing.models import families
+from probing.spec import RunSpec
+from probing.ui import address, classroom, running, sidebar
+from probing.views import compare
+
+
+def _models() -> list[str]:
+    known = sidebar.known_models()
+    given = [name for name in address.get("models").split("|") if name.isprintable() and name]
+    if classroom.current() and not set(given) <= set(known):
+        address.fall_back("models", "the class's models")
+        given = []
+    usual = [
+        m for m in dict.fromkeys([*compare.DEFAULT_MODELS, address.get("model")]) if m in known
+    ]
+    chosen = list(dict.fromkeys(map(lookup.model_name, given)))[:4] or (
+        usual if len(usual) > 1 else known[:2]
+    )
+    st.multiselect(
+        "Models",
+        list(dict.fromkeys([*known, *chosen])),
+        format_func=families.title,
+        max_selections=4,
+        accept_new_options=not classroom.current(),
+        **address.bound("models", chosen, write="|".join),
+    )
+    return chosen
+
+
+def compared_runs() -> compare.Runs:
+    """Show the choice of several models, and return their runs. Until then, the page stops here."""
+    with st.sidebar:
+        models, data = _models(), sidebar.dataset(lambda task: task.kind == "trees", "ewt")
+        chosen = sidebar.options(frozenset())
+    if len(models) < 2:
+        raise ProbingError("A comparison takes two to four models. Add one in the sidebar.")
+    specs = [
+        RunSpec.of(task=t, model=m, data=data, **chosen) for m in models for t in compare.TASKS
+    ]
+    found = running.results(specs)
+    if found is None:
+        st.stop()
+    running.provenance(*found)
+    titles = compare.titles(models)
+    return {t: {titles[r.spec.model]: r for r in found if r.spec.task == t} for t in compare.TASKS}

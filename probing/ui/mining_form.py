@@ -1,0 +1,73 @@
+"""Mining verbs from text into a saved dataset."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from probing import files, paths, work
+from probing.errors import ProbingError
+from probing.jobs import BOARD
+from probing.plots.chart import Table
+from probing.store import datasets
+from probing.ui import classroom, notices, running, show
+from probing.ui.uploads import name_box, open_links, stored
+
+
+def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, name: str) -> None:
+    if not uploads and not path:
+        raise ProbingError("Give some text to mine.")
+    datasets.check_name(name)
+    classroom.check_job()
+    scratch = paths.cache() / "uploads" / uuid.uuid4().hex
+    try:
+        sources = [stored(file, scratch / str(i)) for i, file in enumerate(uploads)]
+        options = {"max_per_verb": most, "verbs": verbs and stored(verbs, scratch / "verbs")}
+        sources += [Path(path).expanduser()] * bool(path)
+        job = running.start(
+            f"mine-{name}",
+            f"Mining {name}",
+            "side",
+            None,
+            work.mine,
+            sources,
+            name,
+            options,
+            scratch,
+        )
+    except BaseException:
+        files.remove(scratch)
+        raise
+    st.session_state["mining"] = job.key, name
+
+
+def mine() -> None:
+    st.markdown(
+        "Finds phrasal and prepositional verbs, with a determiner and a noun after them, in plain "
+        "text, CoNLL-U, British National Corpus XML or the Tatoeba export."
+    )
+    uploads = st.file_uploader("Text to mine", accept_multiple_files=True)
+    path = "" if classroom.current() else st.text_input("Or a file or folder on this machine")
+    left, right = st.columns(2)
+    verbs = left.file_uploader(
+        "Your own verbs, in place of the study's 42", help="One a line: give up,phrasal,train"
+    )
+    with right:
+        most = st.number_input("Most sentences for a verb", 1, value=None, placeholder="no cap")
+        name = name_box("my-verbs", "mined-name")
+    with notices.caught():
+        if st.button("Mine", type="primary"):
+            _start_mining(uploads, path.strip(), verbs, most, name)
+    key, name = st.session_state.get("mining", ("", ""))
+    job = BOARD.get(key)
+    if job and job.active:
+        running.follow(job)
+    elif job and job.error:
+        notices.error(job.error)
+    elif job and job.state == "done" and datasets.is_name(name):
+        open_links(name)
+        for warning in job.value.warnings:
+            notices.warning(warning)
+        rows = [(c.verb, c.label, c.split or "", c.sentences) for c in job.value.counts]
+        show.table(Table("Sentences found, by verb", ["Verb", "Class", "Split", "Sentences"], rows))
