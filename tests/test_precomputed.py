@@ -67,7 +67,7 @@ def test_the_verdict_follows_the_scores(home):
     swapped = replace(
         result, rows=[row._replace(view=swap.get(row.view, row.view)) for row in result.rows]
     )
-    assert {verdict(result).rows[1][1], verdict(swapped).rows[1][1]} == {"Holds", "Does not hold"}
+    assert {verdict(result).rows[1][1], verdict(swapped).rows[1][1]} == {"yes", "no"}
 
 
 def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home):

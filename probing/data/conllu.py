@@ -48,7 +48,7 @@ def _ten_columns(line: str, place: str) -> list[str]:
     fields = line.split("\t")
     if len(fields) == 10:
         return fields
-    if len(fields) < 10 <= len(line.split()) and len(fields) < 3:
+    if len(fields) < 3 and len(line.split()) >= 10 and line[0].isdecimal():
         raise ProbingError(
             f"{place}: the columns are separated by spaces, but CoNLL-U needs tabs. "
             "Replace them with tabs."

@@ -10,7 +10,7 @@ from itertools import accumulate
 from probing.plots.latex import escape
 from probing.plots.style import BLUE, GREY, VERMILION
 
-_LEVEL, _MARGIN = 20, 22
+_LEVEL, _MARGIN = 22, 22
 
 
 @dataclass(frozen=True)
@@ -50,16 +50,19 @@ def _paths(levels: dict[Arc, int], x: Sequence[float], base: float, up: int) -> 
     for arc, level in levels.items():
         colour = {"marked": VERMILION, "faint": GREY}.get(arc.kind, BLUE)
         dash = {"marked": "7 4", "faint": "1.5 4"}.get(arc.kind, "none")
-        left, right = x[arc.left] + 4, x[arc.right] - 4
-        top = base - up * (level * _LEVEL + 6) * 4 / 3
+        # Higher arcs start nearer the word's middle, so arcs that share a word do not touch.
+        inset = max(1, 17 - 4 * level)
+        left, right = round(x[arc.left] + inset), round(x[arc.right] - inset)
+        top, bend = base - up * level * _LEVEL, min(8 + 4 * level, (right - left) // 2)
         yield (
-            f'<path class="{arc.kind}" d="M{left:.0f} {base}C{left:.0f} {top:.0f} {right:.0f} '
-            f'{top:.0f} {right:.0f} {base}" fill="none" stroke="{colour}" stroke-width="2.2" '
+            f'<path class="{arc.kind}" d="M{left} {base}Q{left} {top} {left + bend} {top}'
+            f'H{right - bend}Q{right} {top} {right} {base}" '
+            f'fill="none" stroke="{colour}" stroke-width="2.2" '
             f'stroke-dasharray="{dash}"/>'
         )
         if arc.label:
-            y = base - up * (level * _LEVEL + 9)
-            yield _text((left + right) / 2, y, arc.label, 'font-size="10" text-anchor="middle"')
+            y = top - 4 * up
+            yield _text((left + right) / 2, y, arc.label, 'font-size="11" text-anchor="middle"')
 
 
 def svg(trees: Trees) -> str:
@@ -68,8 +71,8 @@ def svg(trees: Trees) -> str:
     widths = [max(58, 9 * letters + 20) for letters in wide]
     x = [8 + end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
     above, below = _levels(trees.above), _levels(trees.below)
-    line = _MARGIN + 22 + _LEVEL * max(above.values(), default=0)
-    height = line + 30 + (_MARGIN + 8 + _LEVEL * max(below.values(), default=0)) * bool(below)
+    line = _MARGIN + 12 + _LEVEL * max(above.values(), default=0)
+    height = line + 30 + (_MARGIN - 4 + _LEVEL * max(below.values(), default=0)) * bool(below)
     width = max(sum(widths) + 16, 260)
     caption = 'font-size="12" font-weight="600" opacity="0.75"'
     parts = [

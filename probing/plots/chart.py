@@ -67,7 +67,7 @@ class Table:
 
 
 def axis(title: str, **more: Any) -> Spec:
-    named = {"title": {"text": plain(title), "standoff": 6}, "tickfont": {"size": 13}}
+    named = {"title": {"text": plain(title), "standoff": 10}, "tickfont": {"size": 13}}
     return {**named, "automargin": True, "zeroline": False, **more}
 
 

@@ -63,6 +63,8 @@ def _trace(s: Series, value: str = "y") -> Spec:
         "mode": s.mode,
         "text": [plain(note) for note in s.notes],
         "textposition": "top center",
+        "textfont": {"size": 11},
+        "cliponaxis": False,
         "customdata": [list(pair) for pair in zip(s.low, s.high, strict=True)],
         "line": {"color": s.look.colour, "dash": s.look.dash, "width": 2.5},
         "marker": {"color": s.look.colour, "symbol": s.look.symbol, "size": 13 if hollow else 8}

@@ -47,7 +47,9 @@ def _save_menu(key: str, files: Files, pictures: str) -> None:
 
 
 def _heading(title: str, terms: Sequence[str], key: str, files: Files, pictures: str = "") -> None:
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(
+        horizontal=True, vertical_alignment="center", wrap=False, key=f"heading-{key}"
+    ):
         st.markdown(f"**{notices.text(title)}**", help=glossary.explain(terms), width="stretch")
         with st.container(width="content"):
             _save_menu(key, files, pictures)

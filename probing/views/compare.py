@@ -217,7 +217,7 @@ def rank_table(by_model: Mapping[str, RunResult]) -> Table:
             "too few layers" if p is None or r is None else "yes" if r > 0 and p < 0.05 else "no"
         )
         ends = f"{ranks[0]:.0f} to {ranks[-1]:.0f}"
-        rows.append([model, ends, names.number(r), names.number(p), verdict])
+        rows.append([model, ends, names.number(r), names.p_value(p), verdict])
     return Table(
         "Does control accuracy fall with effective rank?",
         ["Model", "Rank, first to last layer", "Spearman r", "p", "Supports the explanation?"],

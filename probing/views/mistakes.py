@@ -116,7 +116,7 @@ def length_correlation(models: Models) -> Table:
         varied = len(table) > 2 and lengths.nunique() > 1 and accuracy.nunique() > 1
         rank, p = spearmanr(lengths, accuracy) if varied else (None, None)
         linear = lengths.corr(accuracy) if varied else None
-        rows.append([name, names.number(linear), names.number(rank), names.number(p)])
+        rows.append([name, names.number(linear), names.number(rank), names.p_value(p)])
     return Table(
         "A sentence's tag accuracy against its length",
         ["Model", "Pearson r", "Spearman r", "Spearman p"],

@@ -58,6 +58,10 @@ def number(value: float | None, digits: int = 3) -> str:
     return "–" if value is None or value != value else f"{value:.{digits}f}"
 
 
+def p_value(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p)
+
+
 def interval(value: float | None, low: float | None, high: float | None) -> str:
     return number(value) + f" [{number(low)}, {number(high)}]" * (low is not None)
 

@@ -129,11 +129,12 @@ def correlations(result: RunResult) -> Table:
     study = "particle" in result.views
     rows = []
     for row in result.table("correlations").to_dict("records"):
-        keys = ("accuracy_normality_p", "gdv_normality_p", "spearman_r", "spearman_p")
+        ours = [names.p_value(row[f"{series}_normality_p"]) for series in ("accuracy", "gdv")]
+        ours += [names.number(row["spearman_r"]), names.p_value(row["spearman_p"])]
         cells = [names.view(result, row["view"]), names.of(row["probe"])]
         known = published.VERB_CORRELATIONS.get((row["view"], row["probe"]))
         theirs = [f"{known[0]:.2f} ({known[1]:.3f})" if known else "–"] * study
-        rows.append(cells + [names.number(row[key]) for key in keys] + theirs)
+        rows.append(cells + ours + theirs)
     return Table(
         "Accuracy against GDV, across the layers",
         header + ["Published for BERT: r (p)"] * study,

@@ -87,10 +87,10 @@ def verdict(result: RunResult) -> Table:
         "Accuracy and GDV are not correlated": judge.uncorrelated(),
         "Telling the classes apart needs a non-linear probe": judge.non_linear(),
     }
-    words = {True: "Holds", False: "Does not hold", None: "Cannot be judged"}
+    words = {True: "yes", False: "no", None: "unknown"}
     return Table(
         "Which of the study's findings hold here",
-        ["Published finding", "Here", "Evidence"],
+        ["Published finding", "Holds?", "Evidence"],
         [[claim, words[holds], evidence] for claim, (holds, evidence) in findings.items()],
         "By logistic regression on the test verbs. They are few, so small gaps can be chance.",
     )

@@ -1,0 +1,97 @@
+"""Feed damaged files to our own parsers. Each must read it or refuse it, and soon.
+
+python -m benchmarks.fuzz [INPUTS_FOR_EACH]
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from probing import paths
+from probing.data import mining
+from probing.data.reading import read_path
+from probing.data.typed import read_typed
+from probing.errors import ProbingError
+from probing.store import bundles, runs
+from probing.sweep.plan import read_plan
+from probing.views import lessons
+
+_SPLICES = [
+    b"\t",
+    b"\n",
+    b"\n\n",
+    b'"',
+    b",",
+    b"_",
+    b"-1",
+    b"0",
+    b"1-9",
+    b"9" * 30,
+    b"\0",
+    b"\xff",
+    b"\xe2\x80\xa8",
+    b"{{",
+    b"[",
+    b"a." * 500,
+]
+
+
+def mutated(content: bytes, chance: random.Random) -> bytes:
+    for _ in range(chance.randint(1, 4)):
+        start, other = chance.randint(0, len(content)), chance.randint(0, len(content))
+        new = chance.choice(
+            [b"", chance.choice(_SPLICES), content[other : other + 60], chance.randbytes(1)]
+        )
+        content = content[:start] + new + content[start + chance.choice([0, 1, 3, 40]) :]
+    return content
+
+
+def _parsers() -> dict[str, tuple[bytes, Callable[[Path], object]]]:
+    def first(path: Path, separator: bytes, count: int) -> bytes:
+        return separator.join(path.read_bytes().split(separator)[:count]) + separator
+
+    treebank = first(paths.ASSETS / "starter" / "starter-dev.conllu", b"\n\n", 2)
+    run = runs.listing(paths.APP / "tests" / "fixtures" / "format-1" / "runs")[0][0]
+    prose = b"We gave up the plan. Did she look at my old map?\nThey sort out\nthese bills.\n"
+    return {
+        "treebank.conllu": (treebank, read_path),
+        "table.csv": (first(paths.ASSETS / "example-table.csv", b"\n", 12), read_path),
+        "verbs.tsv": (first(paths.ASSETS / "starter-verbs.tsv", b"\n", 40), read_path),
+        "table.jsonl": (b'{"text": "a b", "label": 1}\n{"text": "c", "label": 0}\n' * 3, read_path),
+        "mined.txt": (prose, lambda path: mining.mine([path], path.with_name("out.csv"))),
+        "typed.txt": (treebank, lambda path: read_typed(path.read_text("utf-8", "replace"))),
+        "sweep.toml": ((paths.APP / "benchmarks" / "treebanks.toml").read_bytes(), read_plan),
+        "lesson.md": ((paths.ASSETS / "lessons" / "1-probes.md").read_bytes(), lessons.blocks),
+        "run.zip": (bundles.export_run(run), bundles.import_run),
+    }
+
+
+def main(count: int) -> None:
+    faults = 0
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PROBING_HOME"] = folder
+        for name, (content, parse) in _parsers().items():
+            chance, path, refused, slowest = random.Random(name), Path(folder) / name, 0, 0.0
+            for _ in range(count):
+                path.write_bytes(mutated(content, chance))
+                start = time.perf_counter()
+                try:
+                    parse(path)
+                except ProbingError:
+                    refused += 1
+                except Exception:
+                    faults += 1
+                    traceback.print_exc(limit=-2)
+                slowest = max(slowest, time.perf_counter() - start)
+            print(f"{name}: {count} inputs, {refused} refused, the slowest {slowest:.2f} s")
+    print(f"{faults} crashes")
+    raise SystemExit(bool(faults))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
