@@ -10,7 +10,7 @@ PAGES = ["layers", "geometry", "trees", "sentence", "verbs", "compare", "lessons
 
 
 def main() -> None:
-    st.set_page_config("Probing Lab", ":material/account_tree:", "wide", 270)
+    st.set_page_config("Probing Lab", str(paths.ASSETS / "icon.svg"), "wide", 270)
     folder = paths.APP / "pages"
     pages = [st.Page(folder / "home.py", title="Start", default=True)]
     pages += [st.Page(folder / f"{name}.py", title=name.capitalize()) for name in PAGES]

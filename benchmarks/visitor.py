@@ -28,7 +28,7 @@ class Visitor:
             open_timeout=120,
             ping_interval=None,
             proxy=None,
-        )
+        ).__enter__()
 
     def open(self, page: str, **choices: object) -> Seen:
         request, seen, start = BackMsg(), Seen(), time.perf_counter()

@@ -58,10 +58,8 @@ else:
     show.table(mistakes.length_correlation(tagged))
     with running.with_text():
         for part in mistakes.of_tags(tagged) + mistakes.of_edges(parsed):
-            left, right = st.columns(2)
-            with left:
-                show.chart(part.chart)
-            with right:
+            show.chart(part.chart)
+            with st.expander("Paired differences: which could be chance?"):
                 show.table(part.differences)
         st.header("Words on which two models differ", anchor=False)
         left, right = st.columns(2)

@@ -11,11 +11,8 @@ st.title("What happens to my sentence?")
 with st.sidebar:
     model = sidebar.model()
     chosen = inspector.choose_probes(model)
-    beside = address.switch(
-        "Side by side with",
-        "beside",
-        {"none": "Nothing", "sentence": "A sentence", "model": "A model"},
-    )
+    BESIDE = {"none": "Nothing", "sentence": "A second sentence", "model": "A second model"}
+    beside = address.select("Side by side with", "beside", list(BESIDE), None, BESIDE.__getitem__)
     address.toggle(
         "Paste CoNLL-U", "paste", about="To see its tags and tree beside the predicted ones."
     )
@@ -31,13 +28,15 @@ with st.container(horizontal=True):
     inspector.text_box("Sentence", "text", text)
     if beside == "sentence":
         inspector.text_box("Second sentence", "text2", second)
-for example in taught.values():
-    if example.text == text:
-        notices.info(example.look)
+# One container for what comes and goes, so that the panels below keep their place.
+with st.container():
+    for example in taught.values():
+        if example.text == text:
+            notices.info(example.look)
 
-sides = [inspector.side(text, model, chosen)]
-if beside != "none":
-    sides.append(inspector.side(second, other_model, chosen if other_model == model else None))
+    sides = [inspector.side(text, model, chosen)]
+    if beside != "none":
+        sides.append(inspector.side(second, other_model, chosen if other_model == model else None))
 sentence_panels.pieces(sides)
 sentence_panels.by_layer(sides)
 sentence_panels.all_layers(sides)

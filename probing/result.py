@@ -106,6 +106,10 @@ class RunResult:
     def has(self, table: str) -> bool:
         return self.folder is not None and (self.folder / f"{table}.parquet").is_file()
 
+    @property
+    def has_probes(self) -> bool:
+        return self.folder is not None and (self.folder / "probes.safetensors").is_file()
+
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's further tables, such as "predictions"."""
         if self.folder is None or not self.has(name):

@@ -36,10 +36,12 @@ def ship(result: RunResult) -> None:
     assert result.folder is not None
     outcome = runs.read_outcome(result.folder)
     outcome.points = {}
-    outcome.probes = {
-        name: array if name.endswith("bias") else array.astype(np.float16)
-        for name, array in outcome.probes.items()
-    }
+    for name, array in outcome.probes.items():
+        # An LSTM's nearly silent units can get weights that are too large for float16.
+        if name.endswith("weight") and abs(array).max() < np.finfo(np.float16).max:
+            outcome.probes[name] = array.astype(np.float16)
+    if result.spec.data == "starter" and not result.has("predictions"):
+        outcome.probes = {}  # Four megabytes, and typed sentences use the tree probes of EWT.
     rounded = {"pca": 1 / 64, "umap": 1 / 64}
     if result.spec.data == "ewt":
         del outcome.tables["words"], outcome.tables["sentences"]

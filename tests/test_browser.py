@@ -157,7 +157,7 @@ def test_long_work_waits_to_be_asked_survives_a_reload_and_can_be_cancelled(page
         f"{server.url}/layers?model=lstm-small&recipe=published&description_length=1&random_weights=1",
     )
     expect(page.get_by_text(re.compile(r"takes up to about \d+ min.* MB of disk"))).to_be_visible()
-    expect(page.get_by_role("button", name="Quicker")).to_have_count(0)
+    expect(page.get_by_role("button", name="Quicker")).to_be_visible()
     page.get_by_role("button", name="Run", exact=True).click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()

@@ -18,6 +18,8 @@ def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunR
             raise ProbingError(
                 f"That run's probes were fitted on {chosen.spec.model}, not {model}."
             )
+        if not chosen.has_probes:
+            raise ProbingError("That precomputed run leaves out its probes. Run it yourself first.")
         base = chosen.spec
     else:
         base = lookup.normalised(RunSpec.of(task="pos", model=model or DEFAULT_MODEL, data="ewt"))
@@ -27,6 +29,7 @@ def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunR
         r
         for r in every
         if r.spec.model == base.model
+        and r.has_probes
         and (runs.is_precomputed(r) or current in (None, r.info["model"]["fingerprint"]))
     ]
     stale = chosen and current not in (None, chosen.info["model"]["fingerprint"])

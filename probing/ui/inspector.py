@@ -34,10 +34,7 @@ def choose_probes(model: str) -> RunResult | None:
     own = {
         r.id: r
         for r in runs.listing(runs.root())[0] + runs.listing(runs.PRECOMPUTED)[0]
-        if r.spec.model == model
-        and classroom.may_see(r.spec)
-        and r.folder
-        and (r.folder / "probes.safetensors").exists()
+        if r.spec.model == model and classroom.may_see(r.spec) and r.has_probes
     }
     titles = {
         "": "EWT, or else starter",

@@ -86,7 +86,7 @@ def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: 
     _model_notices(specs)
     with st.container(horizontal=True):
         run = st.button("Try again" if again else "Run", type="primary")
-        smaller = [n for n in (4000, 1000, 400) if 1.5 * n < first.sentences]
+        smaller = [n for n in (4000, 1000, 400, 200) if 3 * n <= first.sentences]
         quick = [
             n for n in smaller if estimate.estimate(specs[0].but(limit=n)).seconds < QUICK_SECONDS
         ]

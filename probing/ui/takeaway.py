@@ -19,7 +19,7 @@ def files(result: RunResult, layer: int | None = None) -> show.Files:
         "All scores (CSV)": (f"{result.id}.csv", partial(formats.scores_csv, result)),
         "The run, to share": (f"{result.id}.zip", partial(bundles.export_run, result)),
     }
-    if result.folder and (result.folder / "probes.safetensors").exists():
+    if result.has_probes:
         found["Probe weights"] = (f"{result.id}.safetensors", partial(formats.probes, result))
     if layer is None or not (result.has("words") or datasets.locate(result.spec.data).at_hand):
         return found

@@ -1,5 +1,6 @@
 """Tables and marked sentences as HTML, in which users' text stays text."""
 
+import re
 from collections.abc import Collection
 from html import escape
 
@@ -7,9 +8,14 @@ from probing.data.corpus import Sentence
 from probing.plots.chart import Table
 
 
+def _cell(value: object) -> str:
+    """An interval is set small, and kept on one line."""
+    return re.sub(r"\[-?[\d.]+, -?[\d.]+\]$", r"<small>\g<0></small>", escape(str(value)))
+
+
 def table(content: Table) -> str:
     head = "".join(f"<th>{escape(name)}</th>" for name in content.header)
-    rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in content.rows)
+    rows = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in content.rows)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<table class="scores"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
 

@@ -22,8 +22,8 @@ Models = tuple[tuple[str, RunResult], ...]
 Groups = Mapping[str, NDArray[np.bool_]]
 
 _ODD = {
-    "web and e-mail addresses": r"(?i)(?:https?://|www\.).+|.+@.+\..+|.+\.(?:com|org|net|edu|gov)",
-    "times and dates": r"\d{1,2}:\d\d(?::\d\d)?|\d{1,4}[/-]\d{1,2}(?:[/-]\d{1,4})?",
+    "addresses": r"(?i)(?:https?://|www\.).+|.+@.+\..+|.+\.(?:com|org|net|edu|gov)",
+    "times, dates": r"\d{1,2}:\d\d(?::\d\d)?|\d{1,4}[/-]\d{1,2}(?:[/-]\d{1,4})?",
     "numbers": r"[-+]?\d[\d,.]*",
 }
 
@@ -66,7 +66,7 @@ def _breakdown(
     return Breakdown(
         Chart(
             title,
-            "Each model at its best layer. Bars are 95% intervals.",
+            "Each model at its best layer. Bars are 95% intervals, and n counts the test cases.",
             lines.dots(series, list(named), *axes),
             ("Interval",),
         ),
@@ -92,7 +92,7 @@ def of_tags(models: Models) -> list[Breakdown]:
     words = text.words["word"].iloc[first["item"]]
     seen = words.map(text.words["word"][in_training].value_counts()).fillna(0).to_numpy()
     kinds = {name: words.str.fullmatch(pattern).to_numpy(bool) for name, pattern in _ODD.items()}
-    kinds = {"unseen in training": seen == 0, **kinds, "all words": seen >= 0}
+    kinds = {"unseen": seen == 0, **kinds, "all words": seen >= 0}
     lengths = text.sentences["length"].to_numpy()[first["sentence"]]
     parts = (
         ("by word frequency", "Times in training", _bins(seen, (0, 1, 3, 10, 100, 1000))),

@@ -30,7 +30,7 @@ def provenance(result: RunResult) -> str:
     unknown = float(info["model"]["unknown_share"])
     return (
         f"{info['device']}, {info['precision']}, seed {result.spec.seed}, {info['created'][:10]}"
-        + f"; {unknown:.1%} of the words unknown to the model" * (unknown >= 0.0005)
+        + f"; {unknown:.1%} of the words unknown to {names.model(result)}" * (unknown >= 0.0005)
     )
 
 
