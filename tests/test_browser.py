@@ -107,7 +107,7 @@ def errors(page):
 )
 def test_every_page_opens_on_real_charts_with_nothing_downloaded(page, server, address):
     visit(page, f"{server.url}/{address}")
-    drawn(page)
+    drawn(page, ":is(.scatterlayer .point, .heatmaplayer image)")
     assert not errors(page)
     assert not page.get_by_test_id("stProgress").count()
     if address == "layers?data=ewt":
@@ -246,13 +246,13 @@ def test_pasted_conllu_and_two_sides(page, server):
 
 
 def test_a_chart_is_saved_as_svg_png_and_csv(page, server):
-    visit(page, f"{server.url}/layers")
-    page.get_by_role("button", name="Save").first.click()
     for label, start in (
         ("SVG", b"<svg"),
         ("PNG", b"\x89PNG"),
         ("Data as CSV", b"\xef\xbb\xbfseries,layer,value"),
     ):
+        visit(page, f"{server.url}/layers")
+        page.get_by_role("button", name="Save").first.click()
         with page.expect_download() as download:
             page.get_by_role("button", name=label).click()
         content = download.value.path().read_bytes()
@@ -271,10 +271,12 @@ def test_a_report_opens_offline(page, tmp_path):
 @pytest.mark.parametrize("name", list(lessons.available()))
 def test_a_lesson_has_the_student_predict_try_and_check(page, server, name):
     visit(page, f"{server.url}/lessons?lesson={name}")
+    expect(page.get_by_text("the experiment appears")).to_have_count(2)
+    assert not page.get_by_text("Try it.").count()
+    for number in range(2):
+        page.get_by_test_id("stRadio").nth(number).locator("label").last.click()
+        expect(page.get_by_text("Check your answer")).to_have_count(number + 1)
     drawn(page)
-    expect(page.get_by_text("(predict first)")).to_have_count(2)
-    page.get_by_test_id("stRadio").first.locator("label").last.click()
-    expect(page.get_by_text("(predict first)")).to_have_count(1)
     page.get_by_text("Check your answer").first.click()
     expect(page.get_by_text(re.compile("You (predicted it|said)"))).to_be_visible()
     assert not errors(page)

@@ -70,7 +70,7 @@ class Extraction:
             return self.order[start : start + 1]
         fitting = self.order[start : start + max(1, budget // (longest + 1))]
         padding = accumulate(longest - self.lengths[i] for i in fitting)
-        return [i for i, waste in zip(fitting, padding, strict=True) if waste <= budget // 24]
+        return [i for i, waste in zip(fitting, padding, strict=True) if waste <= budget // 48]
 
     def _vectors(self, batch: list[int]) -> Tensor:
         ids = [[piece for word in self.pieces[i] for piece in word] for i in batch]

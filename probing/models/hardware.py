@@ -85,7 +85,9 @@ def _seconds(work: Callable[[], Tensor]) -> float:
 def accelerate(model: nn.Module, settings: Settings) -> None:
     """Swap in faster forms of the same functions."""
     plain_cpu = (settings.device, settings.precision) == ("cpu", "float32")
-    onednn = plain_cpu and rates()["onednn"] > 1.15 * rates()["default"]
+    onednn = plain_cpu and rates()["onednn"] > 1.05 * rates()["default"]
+    # Weights in oneDNN's own layout are faster still, but take their memory a second time.
+    small = sum(parameter.numel() for parameter in model.parameters()) < 300e6
     module: Any
     for module in model.modules():
         kind = type(module).__name__
@@ -94,12 +96,13 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
             module.forward = partial(nn.functional.gelu, approximate="tanh")
         elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
             module.bfloat16()  # Or autocast would convert the weights again for every batch.
-        elif onednn and type(module) is nn.Linear:
-            module.forward = partial(_onednn, module.weight, module.bias)
-        elif onednn and kind == "Conv1D":
-            weight, bias = module.get_parameter("weight"), module.get_parameter("bias")
-            weight.data = weight.data.t().contiguous().t()
-            module.forward = partial(_onednn, weight.data.t(), bias)
+        elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
+            weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
+            if kind == "Conv1D":
+                module.weight.data = weight.t()
+            if small:
+                weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+            module.forward = partial(_onednn, weight, module.bias)
 
 
 def out_of_memory(error: BaseException) -> bool:

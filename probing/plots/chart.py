@@ -37,6 +37,7 @@ class Chart:
 
         layout = {
             "height": 380,
+            "dragmode": False,  # Or a finger on a chart could not scroll the page.
             "margin": {"l": 10, "r": 10, "t": 60 if titled else 24, "b": 10},
             "font": {"size": 14},
             "legend": {

@@ -10,6 +10,7 @@ from probing.plots.chart import Drawing, Spec, labelled_axis, plain
 from probing.plots.style import DIVERGING, SEQUENTIAL, VERMILION
 
 _BLUES = [[0, "#F4F7FB"], [0.35, "#9CC7EA"], [1, "#0B4F8A"]]
+_ABOVE = {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2, "len": 0.7}
 
 
 def _cells(rows: Sequence[object], columns: Sequence[object]) -> tuple[list[Any], list[Any]]:
@@ -40,7 +41,7 @@ def distance_matrix(
         "zmin": -top if signed else 0,
         "zmax": top,
         "colorscale": DIVERGING if signed else SEQUENTIAL,
-        "colorbar": _bar("edges") | {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2},
+        "colorbar": _bar("edges") | _ABOVE,
         "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
     }
     font = {"tickfont": {"size": 12 if len(words) <= 16 else 9}, "constrain": "domain"}
@@ -129,7 +130,7 @@ def label_grid(
         "zmin": 0,
         "zmax": 1,
         "colorscale": _BLUES,
-        "colorbar": _bar("confidence"),
+        "colorbar": _bar("confidence") | _ABOVE,
         "hovertemplate": "%{text}: %{z:.2f}<extra></extra>",
         "xgap": 2,
         "ygap": 2,
@@ -137,7 +138,7 @@ def label_grid(
     layout = {
         "xaxis": labelled_axis("Word", words, range=[-0.5, len(words) - 0.5]),
         "yaxis": labelled_axis("Layer", rows, range=[-0.5, len(rows) - 0.5]),
-        "height": 110 + 24 * len(rows),
+        "height": 140 + 24 * len(rows),
         "shapes": [_frame(*cell) for cell in marked],
     }
     layers, repeated = _cells(rows, words)

@@ -21,14 +21,15 @@ def _predict(block: Block, key: str) -> None:
     with st.container(border=True):
         question = f"**Predict.** {lessons.filled(block.settings['question'])}"
         answer = st.radio(question, block.settings["options"], None, key=key)
+        if answer is None:
+            st.caption("Choose an answer, and the experiment appears.")
     st.session_state["prediction"] = answer, block.settings.get("right")
 
 
 def _check(block: Block, key: str) -> None:
-    answer, right = st.session_state.get("prediction", ("", None))
+    answer, right = st.session_state.pop("prediction", ("", None))
     explanation = lessons.filled(block.text)
-    label = "**Check** your answer" + " (predict first)" * (answer is None)
-    if st.toggle(label, key=key, disabled=answer is None) and answer is not None:
+    if st.toggle("**Check** your answer", key=key):
         with st.container(border=True):
             if right is not None:
                 verdict = (
@@ -135,7 +136,12 @@ _DRAW = {
 
 def draw(path: Path) -> None:
     st.session_state.pop("prediction", None)
+    waiting = False
     for number, block in enumerate(lessons.blocks(path)):
+        if waiting:
+            # What lies between a prediction and its check would give the answer away.
+            waiting = block.kind != "check"
+            continue
         with notices.caught():
             if block.kind == "text":
                 st.markdown(lessons.filled(block.text))
@@ -146,3 +152,4 @@ def draw(path: Path) -> None:
                 raise ProbingError(
                     f"{block.place}: the {block.kind} block needs {lacking}."
                 ) from None
+            waiting = block.kind == "predict" and st.session_state["prediction"][0] is None

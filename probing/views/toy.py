@@ -23,7 +23,9 @@ def cloud(gap: float, noise_dimensions: int, ring: bool) -> tuple[Chart, float, 
     inputs, cut = np.hstack([every, np.ones((_POINTS, 1))]), 2 * _POINTS // 3
     weights = np.linalg.lstsq(inputs[:cut], side[:cut] - 0.5)[0]
     accuracy = float(((inputs[cut:] @ weights > 0) == side[cut:]).mean())
-    drawing = points.cloud(x, [f"class {'AB'[i]}" for i in side], [], "Dimension", 12)
+    drawing = points.cloud(
+        x, [f"class {'AB'[i]}" for i in side], [], "Dimension", 1.05 * abs(x).max()
+    )
     drawing.layout["height"] = 340
     reading = "Only the first two dimensions are drawn. Any others hold noise alone."
     return (
