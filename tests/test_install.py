@@ -1,4 +1,4 @@
-"""run.py and the wheel."""
+"""The ways of starting: run.py, the wheel, and plain Streamlit."""
 
 import importlib.util
 import subprocess
@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
@@ -57,3 +58,17 @@ def test_run_py_installs_once_and_starts_afresh_after_an_interruption(tmp_path, 
     (tmp_path / "requirements.txt").write_text("# changed")
     run.install("requirements.txt")
     assert len(installs) == 3
+
+
+def test_plain_streamlit_run_listens_on_loopback_only_and_deep_links_work(home):
+    port = harness.free_port()
+    command = [sys.executable, "-m", "streamlit", "run", str(paths.APP / "app.py")]
+    command += [f"--server.port={port}", "--server.headless=true"]
+    with harness.listening(command, port, {}) as server:
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} <= {"127.0.0.1"}
+        visitor = Visitor(server.url)
+        seen = visitor.open("geometry", model="distilgpt2", layer=2)
+        visitor.close()
+        assert "usage statistics" not in server.log.read_text()
+    assert (seen.charts, seen.errors) == (3, [])

@@ -80,7 +80,7 @@ def mine(paths: tuple[Path, ...], out: Path, **choices: Any) -> None:
 def fetch(models: tuple[str, ...], names: tuple[str, ...]) -> None:
     """Download models and data now, to work offline later.
 
-    With no options: distilgpt2, bert-base-uncased and ewt, which is all that the lessons use.
+    With no options: distilgpt2, bert-base-uncased and ewt, as in the precomputed runs.
     """
     from probing import pipeline, terminal
     from probing.errors import ProbingError
