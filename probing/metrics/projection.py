@@ -32,7 +32,8 @@ def components(z: Any) -> Points:
     z = z.clip(-4, 4)
     z = z - z.mean(0)
     leading = np.array((z @ _spectrum(z)[1][:, -COMPONENTS:]).tolist(), np.float32)[:, ::-1]
-    return np.asarray(np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))]))
+    padded: Points = np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))])
+    return padded
 
 
 def effective_rank(x: Any) -> float:
@@ -45,7 +46,7 @@ def effective_rank(x: Any) -> float:
 def aligned(layout: Points, like: Points | None) -> Points:
     """Centred, scaled to unit spread, and turned or mirrored to lie closest to `like`."""
     layout = layout - layout.mean(0)
-    layout = layout / (np.sqrt((layout**2).mean()) or 1)
+    layout /= np.sqrt((layout**2).mean()) or 1
     if like is None:
         return layout
     left, _, right = np.linalg.svd(layout.T @ like)

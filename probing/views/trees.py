@@ -37,7 +37,7 @@ def test_sentences(result: RunResult, layer: int) -> pd.DataFrame:
 def example(result: RunResult, layer: int) -> int:
     """The first test sentence of a size that draws well. It is not chosen by its score."""
     lengths = test_sentences(result, layer)["length"]
-    return int(lengths.index[(lengths - 11).abs().argmin()])
+    return int(lengths.index[int((lengths - 11).abs().argmin())])
 
 
 def _saved(result: RunResult, name: str, layer: int, number: int, pairs: bool) -> NDArray[Any]:
