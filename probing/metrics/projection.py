@@ -45,8 +45,8 @@ def effective_rank(x: Any) -> float:
 
 def aligned(layout: Points, like: Points | None) -> Points:
     """Centred, scaled to unit spread, and turned or mirrored to lie closest to `like`."""
-    layout = layout - layout.mean(0)
-    layout /= np.sqrt((layout**2).mean()) or 1
+    centred = layout - layout.mean(0)
+    layout = np.asarray(centred / (np.sqrt((centred**2).mean()) or 1), np.float32)
     if like is None:
         return layout
     left, _, right = np.linalg.svd(layout.T @ like)
