@@ -16,6 +16,7 @@ class Seen:
     charts: int = 0
     busy: bool = False
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 class Visitor:
@@ -50,6 +51,8 @@ class Visitor:
                 seen.errors.append(f"{page}: {element.exception.type} {element.exception.message}")
             elif element.HasField("alert") and element.alert.format == element.alert.ERROR:
                 seen.errors.append(f"{page}: {element.alert.body}")
+            elif element.HasField("alert") and element.alert.format == element.alert.WARNING:
+                seen.warnings.append(element.alert.body)
 
     def close(self) -> None:
         self._socket.close()

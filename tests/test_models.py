@@ -46,7 +46,7 @@ def test_vectors_equal_a_plain_pass_over_the_joined_text(model, kind):
         ("first", lambda w: w[0]),
         ("last", lambda w: w[-1]),
     ):
-        vectors = embed([WORDS * 2, WORDS], model(kind), pooling=pooling)[1]
+        vectors = embed([[*WORDS, "a", "a"], WORDS], model(kind), pooling=pooling)[1]
         assert (vectors.shape, vectors.dtype) == ((3, 6, 32), np.float32)
         assert np.allclose(vectors[-1], torch.stack([pool(word) for word in by_word]), atol=1e-4)
     assert encoder.left_to_right == (kind in ("gpt2", "mamba", "rwkv"))
@@ -213,3 +213,10 @@ def test_hub_failures_get_one_message_each(monkeypatch, tmp_path, status, code, 
 def test_embed_refuses_what_is_not_a_list_of_sentences(model, bad):
     with pytest.raises(probing.ProbingError):
         embed(bad, model("bert"))
+
+
+def test_a_tokenizer_that_pads_on_the_left_changes_nothing(model, tmp_path):
+    folder = shutil.copytree(model("gpt2"), tmp_path / "left")
+    transformers.AutoTokenizer.from_pretrained(folder, padding_side="left").save_pretrained(folder)
+    padded = embed([[*WORDS, "a"], WORDS], folder)[1]
+    assert np.allclose(padded, embed([WORDS], model("gpt2"))[0], atol=1e-5)
