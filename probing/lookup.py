@@ -14,7 +14,7 @@ from probing.spec import RunSpec
 from probing.store import datasets, runs
 from probing.tasks.base import Task
 
-METHOD = 1
+METHOD = 2
 """Raise this with any change that changes scores: saved runs still open, but are not reused."""
 
 ADDITIONS = ("random_weights", "description_length", "cross_validate")
@@ -37,12 +37,12 @@ def data_name(name: str) -> str:
 def normalised(spec: RunSpec) -> RunSpec:
     """With absolute paths, and refused if it sets an option that its task does not have."""
     task = tasks.task(spec.task)
-    for option in sorted(spec.choices().keys() - task.options):
-        if owners := [other.name for other in tasks.tasks().values() if option in other.options]:
-            raise ProbingError(
-                f"The option {option.replace('_', '-')} does not apply to the task {spec.task}, "
-                f"only to {', '.join(owners)}. Leave it out."
-            )
+    for option in sorted(spec.choices().keys() & tasks.foreign_options(task.options)):
+        owners = [other.name for other in tasks.tasks().values() if option in other.options]
+        raise ProbingError(
+            f"The option {option.replace('_', '-')} does not apply to the task {spec.task}, "
+            f"only to {', '.join(owners)}. Leave it out."
+        )
     return spec.but(model=model_name(spec.model), data=data_name(spec.data))
 
 
@@ -53,11 +53,14 @@ def content(spec: RunSpec) -> str | None:
     return runs.suffix(METHOD, model, data) if model and data else None
 
 
+def folder(spec: RunSpec, content: str) -> Path:
+    return runs.root() / f"{runs.prefix(spec)}{content}"
+
+
 def saved(spec: RunSpec) -> RunResult | None:
     """The user's own run of just this request, on today's model and data."""
     current = content(spec)
-    folder = runs.root() / f"{runs.prefix(spec)}{current}"
-    return runs.read(folder) if current and folder.is_dir() else None
+    return runs.read(found) if current and (found := folder(spec, current)).is_dir() else None
 
 
 def _answers(spec: RunSpec, where: Path) -> list[RunResult]:

@@ -59,7 +59,7 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
     if family.fingerprint(spec.model) is None:
         families.load(spec.model, settings, progress)
     content = lookup.content(spec)
-    folder = runs.root() / f"{runs.prefix(spec)}{content}"
+    folder = lookup.folder(spec, str(content))
     # Layers that an earlier or interrupted run has probed serve this one too.
     key = files.digest(spec.but(layers=None, random_weights=False).key, content, settings.precision)
     progress("Waiting for the same run elsewhere", 0, 0)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from probing.metrics import trees
-from probing.probes import controls, sentence
+from probing.probes import controls, sentence, training
 from probing.probes.linear import Linear
 from probing.probes.online_code import online_code
 from probing.probes.structural import Structural
@@ -90,6 +91,49 @@ def test_the_distance_probe_finds_planted_trees(published):
             *trees.spanning_trees([gold, predicted], [np.arange(len(gold))] * 2)
         ).tolist()
     assert np.mean(found) > 0.95
+
+
+def first_gradients(monkeypatch, fit):
+    """The hand-written gradients of a fit's first batch, and its loss's by autograd."""
+    found = []
+
+    def anneal(parameters, gradients, epoch, steps, rate, dev_loss):
+        for parameter in parameters:
+            parameter += 0.1 * torch.randn(parameter.shape, generator=training.generator(0))
+        (batch,) = epoch()
+        found.extend(gradients(batch))
+        with torch.enable_grad():
+            free = [parameter.requires_grad_() for parameter in parameters]
+            found.extend(torch.autograd.grad(dev_loss(), free))
+
+    monkeypatch.setattr(training, "anneal", anneal)
+    fit()
+    return zip(found[: len(found) // 2], found[len(found) // 2 :], strict=True)
+
+
+@pytest.mark.parametrize("rank", [None, 2])
+def test_the_word_probes_gradients_equal_autograds(monkeypatch, rank):
+    x, y = map(torch.tensor, dataset(300, 24, 5))
+    rows = torch.arange(300)
+    fit = partial(Linear(5, rank=rank).fit, x, y[:, None], rows, rows)
+    pairs = list(first_gradients(monkeypatch, fit))
+    assert len(pairs) == (3 if rank else 2)
+    assert all(torch.allclose(ours, theirs, atol=1e-5) for ours, theirs in pairs)
+
+
+@pytest.mark.parametrize("target", [trees.tree_distances, trees.tree_depths])
+def test_the_tree_probes_gradients_equal_autograds(monkeypatch, target):
+    examples = [(0, target([-1, 0, 0, 2])), (4, target([1, -1])), (6, target([2, 2, -1]))]
+    x = torch.randn(9, 6, generator=training.generator(1))
+    fit = partial(Structural(examples, examples, x.device).fit, x, 3, 0)
+    ((ours, theirs),) = first_gradients(monkeypatch, fit)
+    assert ours.abs().max() > 0.01
+    assert torch.allclose(ours, theirs, atol=1e-5)
+
+
+def test_the_second_moment_in_bands_is_the_plain_product():
+    x = torch.randn(50, 500, generator=training.generator(0))
+    assert torch.allclose(training.second_moment(x.split(20)), x.T @ x / 50, atol=1e-5)
 
 
 def test_control_labels_follow_the_training_tags_and_are_the_same_in_every_process():

@@ -49,6 +49,13 @@ class Linear:
         logits = probe.logits(x.index_select(0, rows).float())
         return functional.cross_entropy(logits.view(-1, self.classes), labels[rows].flatten())
 
+    def _slopes(self, probe: Classifier, raw: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The gradients of `_loss` for the probe's weight and its bias."""
+        chances = probe.logits(raw).view(*labels.shape, self.classes).softmax(2)
+        chances.scatter_add_(2, labels[:, :, None], raw.new_full((*labels.shape, 1), -1))
+        errors = chances.flatten(1).div_(labels.numel())
+        return raw.T @ errors, errors.sum(0)
+
     def _fast(
         self,
         x: Tensor,
@@ -67,16 +74,18 @@ class Linear:
             # Whitening the weights at each step costs less than whitening the data once.
             return Classifier(_product(factors), bias).after(mean, white)
 
-        def loss(rows: Tensor) -> Tensor:
-            return self._loss(probe(), x, labels, rows)
+        def gradients(rows: Tensor) -> list[Tensor]:
+            raw = x.index_select(0, rows).float()
+            slope, total = self._slopes(probe(), raw, labels.index_select(0, rows))
+            return [*_by_factor(factors, white.T @ slope.addr_(mean, total, alpha=-1)), total]
 
         training.anneal(
             [*factors, bias],
-            loss,
+            gradients,
             lambda: training.shuffled(train, random).tensor_split(math.ceil(len(train) / BATCH)),
             steps,
             RATE,
-            (lambda: loss(dev)) if len(dev) else None,
+            (lambda: self._loss(probe(), x, labels, dev)) if len(dev) else None,
         )
         joint = probe()
         parts = zip(
@@ -103,3 +112,12 @@ class Linear:
 
 def _product(factors: list[Tensor]) -> Tensor:
     return factors[0] @ torch.block_diag(*factors[1]) if len(factors) == 2 else factors[0]
+
+
+def _by_factor(factors: list[Tensor], slope: Tensor) -> list[Tensor]:
+    """Each factor's gradient, from that of their product."""
+    if len(factors) == 1:
+        return [slope]
+    wide, narrow = factors
+    left, right = (part.view(len(part), len(narrow), -1) for part in (wide, slope))
+    return [slope @ torch.block_diag(*narrow).T, torch.einsum("wcr,wck->crk", left, right)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +12,15 @@ from torch import Tensor
 from probing.probes import training
 from probing.probes.fitted import Projection
 
+
+class Schedule(NamedTuple):
+    sentences: int
+    """In a batch."""
+    epochs: int
+    rate: float
+
+
+DISTANCE, DEPTH = Schedule(48, 3, 0.00035), Schedule(32, 8, 0.001)
 LEAST_STEPS = 200
 _PAIRS = 1 << 20
 """The most word pairs in a batch, so that a few very long sentences do not fill the memory."""
@@ -49,6 +58,10 @@ class Batch:
     def loss(self, predicted: Tensor) -> Tensor:
         return ((predicted - self.gold).abs() * self.weight).sum()
 
+    def slope(self, predicted: Tensor) -> Tensor:
+        """The gradient of `loss`, written over `predicted`."""
+        return predicted.sub_(self.gold).sign_().mul_(self.weight)
+
 
 def _grouped(examples: Sequence[Example], size: int) -> Iterator[list[Example]]:
     group: list[Example] = []
@@ -64,10 +77,16 @@ def _grouped(examples: Sequence[Example], size: int) -> Iterator[list[Example]]:
 
 
 def _gram_distances(points: Tensor) -> Tensor:
-    # Distances ignore a shift, and a sentence far from the origin would lose digits.
-    points = points - points.detach().mean(1, keepdim=True)
-    norms = points.square().sum(2)
-    return torch.baddbmm(norms[:, :, None] + norms[:, None], points, points.mT, alpha=-2)
+    """Centres `points` in place: distances ignore a shift, and a large one would cost digits."""
+    points -= points.mean(1, keepdim=True)
+    gram = torch.bmm(points, points.mT)
+    norms = gram.diagonal(0, 1, 2)
+    return (norms[:, :, None] + norms[:, None]).sub_(gram, alpha=2)
+
+
+def _distance_gradient(batch: Batch, points: Tensor) -> Tensor:
+    slope = batch.slope(_gram_distances(points))
+    return (points * slope.sum(2, keepdim=True)).baddbmm_(slope, points, beta=4, alpha=-4)
 
 
 def _pairwise_distances(points: Tensor) -> Tensor:
@@ -76,6 +95,10 @@ def _pairwise_distances(points: Tensor) -> Tensor:
 
 def _depths(points: Tensor) -> Tensor:
     return points.square().sum(2)
+
+
+def _depth_gradient(batch: Batch, points: Tensor) -> Tensor:
+    return points * (2 * batch.slope(_depths(points)))[:, :, None]
 
 
 class Structural:
@@ -87,8 +110,10 @@ class Structural:
         self._examples, self._device = train, device
         self._pairs = train[0][1].ndim == 2
         self._words = sum(len(gold) for _, gold in train)
+        self._schedule = DISTANCE if self._pairs else DEPTH
+        size = self._schedule.sentences
         self._train, self._dev = (
-            [Batch.of(g, device) for g in _grouped(sorted(part, key=lambda e: len(e[1])), 32)]
+            [Batch.of(g, device) for g in _grouped(sorted(part, key=lambda e: len(e[1])), size)]
             for part in (train, dev)
         )
 
@@ -105,26 +130,33 @@ class Structural:
         size = x.shape[1], self._words
         if self._pairs:
             white, weight = _distance_start(x, sample, rank, training.ridge(0.02, 350, *size))
-            predict, epochs, rate = _gram_distances, 5, 0.0005
+            predict, gradient = _gram_distances, _distance_gradient
         else:
             moment = training.second_moment(b.vectors(x)[b.real] for b in sample)
             white = training.whitener(moment, training.ridge(0.005, 1500, *size))
             weight = torch.randn(x.shape[1], rank, generator=random).to(x.device)
             weight *= (2 / weight.numel()) ** 0.5
-            predict, epochs, rate = _depths, 8, 0.001
+            predict, gradient = _depths, _depth_gradient
 
-        def loss(*batches: Batch) -> Tensor:
+        def dev_loss() -> Tensor:
             matrix = white @ weight
-            return torch.stack([b.loss(predict(b.vectors(x) @ matrix)) for b in batches]).sum()
+            return torch.stack([b.loss(predict(b.vectors(x) @ matrix)) for b in self._dev]).sum()
+
+        def gradients(batch: Batch) -> list[Tensor]:
+            raw = batch.vectors(x)
+            slope = gradient(batch, raw @ (white @ weight))
+            return [white.T @ (raw.flatten(0, 1).T @ slope.flatten(0, 1))]
 
         # The rates suit 768 × 64 weights. Fewer weights must each be larger, and so move further.
-        rate *= (768 * 64 / weight.numel()) ** 0.5
-        steps = epochs * len(self._train)
-        stop = (lambda: loss(*self._dev)) if self._dev and steps < 2 * LEAST_STEPS else None
-        training.anneal([weight], loss, epoch, max(steps, LEAST_STEPS), rate, stop)
+        rate = self._schedule.rate * (768 * 64 / weight.numel()) ** 0.5
+        steps = self._schedule.epochs * len(self._train)
+        stop = dev_loss if self._dev and steps < 2 * LEAST_STEPS else None
+        training.anneal([weight], gradients, epoch, max(steps, LEAST_STEPS), rate, stop)
         return Projection(white @ weight)
 
-    def _published(self, x: Tensor, rank: int, random: torch.Generator) -> Projection:
+    def _published(
+        self, x: Tensor, rank: int, random: torch.Generator, **schedule: Any
+    ) -> Projection:
         weight = (torch.rand(x.shape[1], rank, generator=random) * 0.1 - 0.05).to(x.device)
         predict = _pairwise_distances if self._pairs else _depths
 
@@ -139,7 +171,7 @@ class Structural:
         def dev_loss() -> Tensor:
             return torch.stack([loss(b) * len(b.rows) for b in self._dev or self._train]).sum()
 
-        training.until_no_gain([weight], loss, epoch, dev_loss)
+        training.until_no_gain([weight], loss, epoch, dev_loss, **schedule)
         return Projection(weight.detach())
 
 

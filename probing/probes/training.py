@@ -12,6 +12,7 @@ Batch = TypeVar("Batch")
 
 MOMENT_SAMPLE = 40_000
 """Vectors used to estimate a covariance. Whitening only steers the descent, so a sample does."""
+_BAND = 192
 
 
 def generator(seed: int) -> torch.Generator:
@@ -24,10 +25,17 @@ def shuffled(rows: Tensor, random: torch.Generator) -> Tensor:
 
 
 def second_moment(blocks: Iterable[Tensor]) -> Tensor:
-    total, count = torch.zeros(()), 0
+    total, count = None, 0
     for block in blocks:
-        total, count = total + block.T @ block, count + len(block)
-    return total / max(count, 1)
+        width = block.shape[1]
+        total = block.new_zeros(width, width) if total is None else total
+        # The matrix is symmetric, so only the bands from its diagonal on are multiplied.
+        for start in range(0, width, _BAND):
+            band = slice(start, start + _BAND)
+            total[band, start:].addmm_(block[:, band].T, block[:, start:])
+        count += len(block)
+    assert total is not None
+    return (total.triu() + total.triu(1).T) / max(count, 1)
 
 
 def eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -74,15 +82,15 @@ class _Best:
             parameter.copy_(kept)
 
 
-def _stepper(parameters: Sequence[Tensor]) -> Callable[[Tensor, float], None]:
-    adam = torch.optim.Adam([parameter.requires_grad_() for parameter in parameters], fused=True)
+def _stepper(parameters: Sequence[Tensor]) -> Callable[[Sequence[Tensor], float], None]:
+    adam = torch.optim.Adam(parameters, fused=True)
 
-    def step(loss: Tensor, rate: float) -> None:
+    def step(gradients: Sequence[Tensor], rate: float) -> None:
         adam.param_groups[0]["lr"] = rate
-        loss.backward()
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            # The fused step takes the two to be laid out alike.
+            parameter.grad = gradient.contiguous()
         adam.step()
-        for parameter in parameters:
-            parameter.grad = None
 
     return step
 
@@ -92,22 +100,24 @@ def _forever(epoch: Callable[[], Iterable[Batch]]) -> Iterator[Batch]:
         yield from epoch()
 
 
-@torch.enable_grad()
 def anneal(
     parameters: Sequence[Tensor],
-    loss: Callable[[Batch], Tensor],
+    gradients: Callable[[Batch], Sequence[Tensor]],
     epoch: Callable[[], Iterable[Batch]],
     steps: int,
     rate: float,
     dev_loss: Callable[[], Tensor] | None = None,
 ) -> None:
-    """Adam with a rate that falls linearly to zero. With `dev_loss`, keep the best of 20 stops."""
+    """Adam with a rate that falls linearly to zero. With `dev_loss`, keep the best of 20 stops.
+
+    It takes gradients, not a loss: for such small steps, autograd would add a third to the time.
+    """
     step = _stepper(parameters)
     best = _Best(parameters, dev_loss) if dev_loss else None
     # Closer together at the start, since very little data is overfitted within a few steps.
     stops = {math.ceil(steps * (k / 20) ** 2) for k in range(1, 21)}
     for done, batch in enumerate(islice(_forever(epoch), steps)):
-        step(loss(batch), rate * (1 - done / steps))
+        step(gradients(batch), rate * (1 - done / steps))
         if best and done + 1 in stops:
             best.improved()
     if best:
@@ -121,15 +131,20 @@ def until_no_gain(
     epoch: Callable[[], Iterable[Batch]],
     dev_loss: Callable[[], Tensor],
     patience: int = 3,
+    cut: float = 1.0,
 ) -> None:
-    """The published recipe: Adam at 0.001 until `patience` epochs bring no better dev loss."""
-    step = _stepper(parameters)
+    """The published recipe: Adam at 0.001 until `patience` epochs bring no better dev loss.
+
+    Each such epoch multiplies the rate by `cut`.
+    """
+    step = _stepper([parameter.requires_grad_() for parameter in parameters])
     best = _Best(parameters, dev_loss)
-    stale = 0
+    stale, rate = 0, 0.001
     for _ in range(200):
         for batch in epoch():
-            step(loss(batch), 0.001)
+            step(torch.autograd.grad(loss(batch), parameters), rate)
         stale = 0 if best.improved() else stale + 1
         if stale == patience:
             break
+        rate *= cut if stale else 1
     best.restore()
