@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import platform
 import time
 from collections.abc import Callable
@@ -51,6 +52,13 @@ def _onednn(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
     return product
 
 
+def _gelu_by_sigmoid(x: Tensor) -> Tensor:
+    """GELU's tanh approximation, by 1 + tanh(u) = 2 sigmoid(2u): on a CPU, tanh is the slower."""
+    scale = (8 / math.pi) ** 0.5
+    inner = torch.addcmul(x.new_tensor(scale), x, x, value=0.044715 * scale)
+    return inner.mul_(x).sigmoid_().mul_(x)
+
+
 @cache
 def rates() -> dict[str, float]:
     """GFLOP/s of each way to multiply matrices on this CPU: measured once, then remembered."""
@@ -93,7 +101,8 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
         kind = type(module).__name__
         if kind == "NewGELUActivation":
             # GPT-2 spells out the tanh approximation in eight passes over memory.
-            module.forward = partial(nn.functional.gelu, approximate="tanh")
+            fused = partial(nn.functional.gelu, approximate="tanh")
+            module.forward = _gelu_by_sigmoid if plain_cpu else fused
         elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
             module.bfloat16()  # Or autocast would convert the weights again for every batch.
         elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):

@@ -59,8 +59,9 @@ def _load(name: str, local: bool, random_seed: int | None) -> tuple[Any, Any]:
             torch.manual_seed(random_seed)
             model = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
         return model, tokenizer
+    # By default transformers would also fetch compiled kernels from the hub, and run them.
     model, report = AutoModel.from_pretrained(
-        name, dtype=torch.float32, output_loading_info=True, **options
+        name, dtype=torch.float32, use_kernels=False, output_loading_info=True, **options
     )
     # transformers fills in missing weights at random, which would give a plausible, wrong curve.
     missing = sorted(k for k in report["missing_keys"] if not k.startswith(("pooler", "decoder")))
