@@ -122,6 +122,7 @@ LAYOUTS: dict[str, str | bytes] = {
     "gzip": gzip.compress(TEXT.encode()),
     "tatoeba": EXPORT + "9\tnld\tWe give up the ghost.\n",
     "tatoeba with a title": "My export\n" + EXPORT.replace("\t", ";"),
+    "tatoeba from a spreadsheet": EXPORT.replace("\teng\t", ",2E+06;ENG.;"),
     "tatoeba bz2": bz2.compress(EXPORT.encode()),
 }
 
@@ -129,6 +130,13 @@ LAYOUTS: dict[str, str | bytes] = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_sentences(tmp_path: Path, layout: str) -> None:
     assert mined(tmp_path, LAYOUTS[layout]) == FOUND
+
+
+def test_lines_that_are_no_rows_of_an_export_are_counted(tmp_path: Path) -> None:
+    (tmp_path / "export.tsv").write_text(EXPORT + "We give up the ghost.\n", encoding="utf-8")
+    warning = mine([tmp_path / "export.tsv"], tmp_path / "out.csv").warnings[0]
+    assert "1 of its lines" in warning
+    assert f"line {len(EXPORT.splitlines()) + 1}" in warning
 
 
 def test_lines_with_no_punctuation_stay_apart(tmp_path: Path) -> None:

@@ -75,7 +75,7 @@ def hits(path: Path, matcher: Matcher, warnings: list[str], report: Report) -> I
         elif looks_like_conllu(head):
             yield from treebank.hits(lines, name, matcher, warnings)
         elif tatoeba.looks_like_export(head):
-            yield from tatoeba.hits(lines, matcher)
+            yield from tatoeba.hits(lines, name, matcher, warnings)
         else:
             yield from prose.hits(lines, matcher)
 
