@@ -11,12 +11,7 @@ result, layer = sidebar.result_and_layer(lambda task: True)
 
 with st.container(horizontal=True):
     view = parts.view(result)
-    metric, split = (
-        address.switch(
-            name.capitalize(), name, {o: names.capital(names.of(o)) for o in listed}, quiet=True
-        )
-        for name, listed in (("metric", curves.metrics(result)), ("split", curves.splits(result)))
-    )
+    metric, split = parts.metric_and_split(result)
 show.chart(curves.scores(result, metric, split, view, layer, sidebar.random_weights()))
 st.markdown(notices.text(summary.peak(result)))
 figures = {"scores": {"metric": metric, "split": split, "view": view, "layer": layer}}
@@ -31,7 +26,7 @@ if result.has("learning_curve") and (
 
 if result.has("predictions"):
     st.header(f"Layer {layer}, up close", anchor=False)
-    probes = {name: names.capital(names.of(name)) for name in tasks.task(result.spec.task).probes}
+    probes = names.titles(tasks.task(result.spec.task).probes)
     probe = address.switch("Probe", "probe", probes, ("cell",), quiet=True)
     figures["confusion"] = {"layer": layer, "view": view, "probe": probe}
     with running.with_text():

@@ -5,7 +5,7 @@ import streamlit as st
 from probing import tasks
 from probing.tasks.verbs import LEFT_TO_RIGHT
 from probing.ui import address, notices, parts, running, show, sidebar, takeaway
-from probing.views import curves, geometry, labels, names, published, summary, verbs
+from probing.views import geometry, labels, names, published, summary, verbs
 from probing.views.verdict import verdict
 
 st.title("Does the model tell *give up* from *look at*?")
@@ -22,14 +22,9 @@ further = {"particle": "Particle and object"} if "particle" in result.views else
 sets = {"study": "Verb and sentence", **further, "all": "All"}
 with st.container(horizontal=True):
     shown = address.switch("Vectors", "views", dict(reversed(sets.items())) if one_way else sets)
-    probes = {name: names.capital(names.of(name)) for name in tasks.task(result.spec.task).probes}
+    probes = names.titles(tasks.task(result.spec.task).probes)
     kinds = address.switch("Probes", "probe", {"linear": "Both linear", **probes}, quiet=True)
-    metric, split = (
-        address.switch(
-            name.capitalize(), name, {o: names.capital(names.of(o)) for o in listed}, quiet=True
-        )
-        for name, listed in (("metric", curves.metrics(result)), ("split", curves.splits(result)))
-    )
+    metric, split = parts.metric_and_split(result)
 views = [
     v for v in result.views if shown == "all" or (v in verbs.STUDY_VIEWS) == (shown == "study")
 ]

@@ -19,6 +19,14 @@ class ProbingError(Exception):
     """The input is at fault. The message names the cause and the cure."""
 
 
+def check_format(what: str, found: int, known: int) -> None:
+    if found > known:
+        raise ProbingError(
+            f"{what} has format {found}, and this version reads up to format {known}. "
+            "Upgrade Probing Lab to open it."
+        )
+
+
 @contextmanager
 def disk_faults() -> Iterator[None]:
     """Turn a full or read-only disk into a message."""

@@ -62,6 +62,8 @@ class Job:
     owners: set[str]
     spec: RunSpec | None = None
     """The run that it computes or adds to."""
+    scratch: Path | None = None
+    """A folder of its inputs, which is deleted however the job ends."""
     state: State = "queued"
     error: str = ""
     value: Any = None
@@ -77,6 +79,12 @@ class Job:
             return dict(json.loads(self.file.read_text(encoding="utf-8")))
         except (OSError, ValueError):
             return {"stage": "Waiting for an earlier job" if self.state == "queued" else "Starting"}
+
+    def tidy(self) -> None:
+        with contextlib.suppress(OSError):
+            self.file.unlink(missing_ok=True)
+            if self.scratch:
+                files.remove(self.scratch)
 
 
 def _leave_with(server: int) -> None:
@@ -118,6 +126,7 @@ class Board:
             same = self._jobs.get(job.key)
             if same is not None and same.active:
                 same.owners |= job.owners
+                job.tidy()
                 return same
             if sum(other.active for other in self._jobs.values()) >= limits.QUEUED_JOBS:
                 raise ProbingError(
@@ -128,7 +137,8 @@ class Board:
                 del self._jobs[old.key]
             self._jobs[job.key] = job
             queue = self._queues.setdefault(job.lane, ThreadPoolExecutor(1))
-            queue.submit(self._see_through, job, work, arguments)
+            ending = queue.submit(self._see_through, job, work, arguments)
+            ending.add_done_callback(lambda _: job.tidy())
         return job
 
     def _see_through(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
@@ -159,8 +169,6 @@ class Board:
         with self._lock:
             if job.state == "running":
                 job.value, job.error, job.state = value, error, "failed" if error else "done"
-        with contextlib.suppress(OSError):
-            job.file.unlink()
 
     def _worker(self, lane: Lane) -> Any:
         from loky import ProcessPoolExecutor

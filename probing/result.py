@@ -81,9 +81,9 @@ class RunResult:
     folder: Path | None = None
     """None while the run is under way."""
 
-    @cached_property
+    @property
     def scores(self) -> pd.DataFrame:
-        """One row a score, with its 95% interval."""
+        """One row a score, with its 95% interval. A new table each time: results are shared."""
         return frame(self.rows)
 
     @cached_property

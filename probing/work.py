@@ -38,15 +38,11 @@ def fetch_data(name: str, report: Reporter) -> str:
 def mine(
     sources: list[Path], name: str, options: dict[str, Any], scratch: Path, report: Reporter
 ) -> Any:
-    """Mine some files into a saved dataset, then delete `scratch`, which holds any uploads."""
-    from probing import files
+    """Mine some files into a saved dataset, by way of the folder `scratch`."""
     from probing.data import mining
     from probing.spec import Columns
     from probing.store import datasets
 
-    try:
-        mined = mining.mine(sources, scratch / "mined.csv", progress=report, **options)
-        datasets.save(name, scratch / "mined.csv", Columns())
-    finally:
-        files.remove(scratch)
+    mined = mining.mine(sources, scratch / "mined.csv", progress=report, **options)
+    datasets.save(name, scratch / "mined.csv", Columns())
     return mined

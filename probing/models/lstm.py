@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from probing import files
 from probing.data.corpus import Sentence
-from probing.errors import ProbingError
+from probing.errors import ProbingError, check_format
 from probing.models.encoder import Settings
 
 FORMAT = 1
@@ -41,11 +41,7 @@ def save(
 def read(folder: Path) -> tuple[dict[str, Tensor], list[str]]:
     try:
         version = json.loads((folder / "lstm.json").read_text(encoding="utf-8"))["format"]
-        if version > FORMAT:
-            raise ProbingError(
-                f"{folder} holds an LSTM of format {version}, and this version reads up to "
-                f"{FORMAT}. Upgrade Probing Lab."
-            )
+        check_format(f"The LSTM in {folder}", version, FORMAT)
         vocabulary = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
         return load_file(folder / "lstm.safetensors"), vocabulary
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:

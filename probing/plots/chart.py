@@ -1,6 +1,7 @@
 """Chart and Table: a picture or a table, with its title and the numbers behind it."""
 
 import html
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,9 @@ class Drawing:
     layout: Spec
     data: Mapping[str, Any]
     """Columns, for the CSV."""
+    marks: Sequence[Spec] = ()
+    """Shapes of which only one shows, such as the highlight of each layer."""
+    chosen: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,10 @@ class Chart:
     terms: tuple[str, ...] = ()
     """The glossary entries that explain it."""
 
-    def figure(self, titled: bool = True) -> Any:
-        from plotly.graph_objects import Figure
-
-        layout = {
+    def _layout(self, top: int) -> Spec:
+        return {
             "height": 380,
             "dragmode": False,  # Or a finger on a chart could not scroll the page.
-            "margin": {"l": 10, "r": 10, "t": 60 if titled else 24, "b": 10},
             "font": {"size": 14},
             "legend": {
                 "orientation": "h",
@@ -48,9 +49,27 @@ class Chart:
                 "font": {"size": 13},
             },
             **self.drawing.layout,
+            "margin": {"l": 10, "r": 10, "t": top, "b": 10} | self.drawing.layout.get("margin", {}),
         }
-        if not titled:
-            return Figure({"data": self.drawing.traces, "layout": layout}, _validate=False)
+
+    def on_page(self) -> Any:
+        """Without its title, and with every mark hidden: the page reveals the chosen one.
+
+        So another choice gives an equal figure, which the browser need not draw again.
+        """
+        from plotly.graph_objects import Figure
+
+        layout = self._layout(24)
+        if self.drawing.marks:
+            layout["shapes"] = [{**mark, "opacity": 0} for mark in self.drawing.marks]
+        return Figure({"data": self.drawing.traces, "layout": layout}, _validate=False)
+
+    def figure(self) -> Any:
+        from plotly.graph_objects import Figure
+
+        layout = self._layout(60)
+        if self.drawing.marks:
+            layout["shapes"] = [self.drawing.marks[self.drawing.chosen]]
         layout.update(
             title={"text": plain(self.title), "font": {"size": 16}}, template="plotly_white"
         )
@@ -72,8 +91,24 @@ def axis(title: str, **more: Any) -> Spec:
     return {**named, "automargin": True, "zeroline": False, **more}
 
 
+def _short(labels: Sequence[object]) -> list[str]:
+    return [text if len(text) <= 24 else text[:23] + "…" for text in map(str, labels)]
+
+
+def label_width(labels: Sequence[object]) -> int:
+    """Enough pixels for the longest tick text of a `labelled_axis`."""
+
+    def width(letter: str) -> int:
+        wide = letter in "MWm@%…" or unicodedata.east_asian_width(letter) in "WF"
+        return 13 if wide else 10 if letter.isupper() else 8
+
+    return max(sum(map(width, text)) for text in _short(labels))
+
+
 def labelled_axis(title: str, labels: Sequence[object], **more: Any) -> Spec:
     """Positions, with the labels as tick text: Plotly would merge a repeated word's rows."""
-    short = [text if len(text) <= 24 else text[:23] + "…" for text in map(str, labels)]
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(text) for text in short]}
+    ticks = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plain(text) for text in _short(labels)],
+    }
     return axis(title, tickmode="array", showgrid=False, ticks="", **ticks, **more)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.plots.chart import Drawing, Spec, labelled_axis, plain
+from probing.plots.chart import Drawing, Spec, label_width, labelled_axis, plain
 from probing.plots.style import DIVERGING, SEQUENTIAL, VERMILION
 
 _BLUES = [[0, "#F4F7FB"], [0.35, "#9CC7EA"], [1, "#0B4F8A"]]
@@ -96,10 +96,13 @@ def confusion(
         "showlegend": False,
     }
     end = len(classes) - 0.5
+    # The margins are worked out here: Plotly finds them by drawing everything three times.
+    fixed, room = {"fixedrange": True, "automargin": False}, 40 + label_width(classes)
     layout: Spec = {
-        "xaxis": labelled_axis("Predicted", classes, range=[-0.5, end], fixedrange=True),
-        "yaxis": labelled_axis(truth.capitalize(), classes, range=[end, -0.5], fixedrange=True),
-        "height": min(760, max(320, 130 + 23 * len(classes))),
+        "xaxis": labelled_axis("Predicted", classes, range=[-0.5, end], tickangle=-90, **fixed),
+        "yaxis": labelled_axis(truth.capitalize(), classes, range=[end, -0.5], **fixed),
+        "margin": {"l": room, "b": room, "r": 64, "autoexpand": False},
+        "height": room + min(670, max(230, 40 + 23 * len(classes))),
     }
     if chosen:
         layout["shapes"] = [_frame(*chosen)]

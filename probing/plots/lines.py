@@ -1,7 +1,7 @@
 """Curves with interval bands, and dots with interval bars."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from probing.plots.chart import Drawing, Spec, axis, labelled_axis, plain
@@ -81,6 +81,11 @@ def _bars(s: Series) -> Spec:
     return {"type": "data", "array": above, "arrayminus": below, "color": s.look.colour, "width": 0}
 
 
+def _highlight(x: float) -> Spec:
+    where = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    return {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}
+
+
 def curves(
     series: Sequence[Series], x_title: str, y_title: str, mark: float | None = None, **x_axis: Any
 ) -> Drawing:
@@ -106,14 +111,15 @@ def curves(
     if x_title == "Layer":
         x_axis["dtick"] = 1 + max((x for s in series for x in s.x), default=0) // 25
     layout: Spec = {"xaxis": axis(x_title, showgrid=False, **x_axis), "yaxis": axis(y_title)}
-    if mark is not None:
-        where = {"x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        layout["shapes"] = [
-            {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}
-        ]
     if len(series) > 6:
         layout["height"] = 450
-    return Drawing(bands + lines, layout | {"showlegend": True}, _columns(series, x_title.lower()))
+    drawing = Drawing(
+        bands + lines, layout | {"showlegend": True}, _columns(series, x_title.lower())
+    )
+    if mark is None:
+        return drawing
+    stops = sorted({mark, *(x for s in series if s.mode != "lines" for x in s.x)})
+    return replace(drawing, marks=list(map(_highlight, stops)), chosen=stops.index(mark))
 
 
 def dots(series: Sequence[Series], categories: Sequence[str], title: str, value: str) -> Drawing:

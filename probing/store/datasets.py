@@ -9,7 +9,7 @@ from pathlib import Path
 from probing import files, paths
 from probing.data import reading
 from probing.data.named import NAMED, Dataset
-from probing.errors import ProbingError, disk_faults
+from probing.errors import ProbingError, check_format, disk_faults
 from probing.spec import Columns
 
 FORMAT = 1
@@ -68,11 +68,7 @@ def save(name: str, source: Path, columns: Columns) -> Dataset:
 def _saved(name: str) -> Dataset:
     try:
         record = json.loads((root() / name / "dataset.json").read_text(encoding="utf-8"))
-        if record["format"] > FORMAT:
-            raise ProbingError(
-                f"The dataset {name} has format {record['format']}, and this version reads up to "
-                f"format {FORMAT}. Upgrade Probing Lab to open it."
-            )
+        check_format(f"The dataset {name}", record["format"], FORMAT)
         return Dataset(
             name,
             record["file"],

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from probing import files, paths
-from probing.errors import ProbingError
+from probing.errors import ProbingError, check_format
 from probing.result import Outcome, RunResult, Score
 from probing.spec import RunSpec
 
@@ -62,11 +62,7 @@ def arrays(folder: Path | None, name: str) -> dict[str, Any]:
 
 def _record(folder: Path, name: str = "") -> tuple[dict[str, Any], list[Score]]:
     record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-    if record["format"] > FORMAT:
-        raise ProbingError(
-            f"The run {name or folder.name} has format {record['format']}, and this version "
-            f"reads up to format {FORMAT}. Upgrade Probing Lab to open it."
-        )
+    check_format(f"The run {name or folder.name}", record["format"], FORMAT)
     rows = json.loads((folder / "scores.json").read_text(encoding="utf-8"))
     return record, [Score(**row) for row in rows]
 

@@ -47,11 +47,10 @@ def read_plan(path: Path) -> tuple[list[RunSpec], list[str]]:
         """A relative path starts at the sweep's file."""
         return name if known or not (path.parent / name).exists() else str(path.parent / name)
 
-    special = frozenset().union(*(task.options for task in tasks.tasks().values()))
     specs = []
     for model, data, seed, name in product(plan.models, plan.data, plan.seeds, plan.tasks):
-        task = tasks.task(name)
-        options = {k: v for k, v in plan.options.items() if k not in special - task.options}
+        foreign = tasks.foreign_options(tasks.task(name).options)
+        options = {k: v for k, v in plan.options.items() if k not in foreign}
         model, data = (
             beside(model, model in families.offered()),
             beside(data, datasets.is_name(data)),

@@ -1,6 +1,7 @@
 """Mining verbs from text into a saved dataset."""
 
 import uuid
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +26,8 @@ def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, n
         sources = [stored(file, scratch / str(i)) for i, file in enumerate(uploads)]
         options = {"max_per_verb": most, "verbs": verbs and stored(verbs, scratch / "verbs")}
         sources += [Path(path).expanduser()] * bool(path)
-        job = running.start(
-            f"mine-{name}",
-            f"Mining {name}",
-            "side",
-            None,
-            work.mine,
-            sources,
-            name,
-            options,
-            scratch,
-        )
+        task = partial(work.mine, sources, name, options, scratch)
+        job = running.start(f"mine-{name}", f"Mining {name}", "side", None, task, scratch=scratch)
     except BaseException:
         files.remove(scratch)
         raise

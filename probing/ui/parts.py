@@ -9,13 +9,20 @@ from probing import work
 from probing.jobs import BOARD
 from probing.result import RunResult
 from probing.ui import address, notices, running, show
-from probing.views import geometry, names
+from probing.views import curves, geometry, names
 from probing.views.text import text_of
 
 
 def view(result: RunResult) -> str:
     titles = {name: names.capital(names.view(result, name)) for name in result.views}
     return address.switch("Vector", "view", titles, ("cell",), quiet=True)
+
+
+def metric_and_split(result: RunResult) -> tuple[str, str]:
+    return (
+        address.switch("Metric", "metric", names.titles(curves.metrics(result)), quiet=True),
+        address.switch("Split", "split", names.titles(curves.splits(result)), quiet=True),
+    )
 
 
 def projection(result: RunResult, layer: int, chosen: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -27,8 +28,10 @@ def start(
     spec: RunSpec | None,
     task: Callable[..., Any],
     *arguments: Any,
+    scratch: Path | None = None,
 ) -> Job:
-    return BOARD.submit(Job(key, title, lane, {classroom.visitor()}, spec), task, *arguments)
+    job = Job(key, title, lane, {classroom.visitor()}, spec, scratch)
+    return BOARD.submit(job, task, *arguments)
 
 
 def _key(spec: RunSpec) -> str:

@@ -55,8 +55,9 @@ def _moving(sides: Sequence[Side], playing: bool, shown: int) -> None:
         with st.container():
             layer = address.layer(first.layers, first.best_layer)
     at = {id(side): views.like_layer(layer, first, side.found) for side in sides}
+    top = max(views.longest_distance(side.found, side.sentence, at[id(side)]) for side in sides)
     for side, other in _columns(sides):
-        _tree(side, at[id(side)], other, at.get(id(other), 0))
+        _tree(side, at[id(side)], other, at.get(id(other), 0), top)
     if len(sides) == 2 and sides[0].found.words == sides[1].found.words:
         matrices = [side.found.distances.get(at[id(side)]) for side in sides]
         if None not in matrices:
@@ -68,7 +69,7 @@ def _moving(sides: Sequence[Side], playing: bool, shown: int) -> None:
             )
 
 
-def _tree(side: Side, layer: int, other: Side | None, other_layer: int) -> None:
+def _tree(side: Side, layer: int, other: Side | None, other_layer: int, top: float) -> None:
     found, charts = side.found, []
     if layer in found.heads:
         reading = "Dotted arcs hang the punctuation on afterwards."
@@ -88,7 +89,7 @@ def _tree(side: Side, layer: int, other: Side | None, other_layer: int) -> None:
             reading,
             {"CoNLL-U": ("sentence.conllu", partial(found.conllu, layer))},
         )
-        charts += views.matrices(found, side.sentence, side.truth, layer)
+        charts += views.matrices(found, side.sentence, side.truth, layer, top)
     if layer in found.depths:
         charts.append(trees.depth_chart(side.sentence, side.truth, found.depths[layer], layer))
     show.charts(charts, 1 if other else 3)

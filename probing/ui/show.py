@@ -58,9 +58,10 @@ def _heading(title: str, terms: Sequence[str], key: str, files: Files, pictures:
 def figure(content: Chart, key: str, on_click: Callable[[], None] | None = None) -> None:
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "toImage"]}
     clicks: dict[str, Any] = {"on_select": on_click, "selection_mode": "points"} if on_click else {}
-    st.plotly_chart(
-        content.figure(titled=False), key=key, config=config, alt=content.title, **clicks
-    )
+    st.plotly_chart(content.on_page(), key=key, config=config, alt=content.title, **clicks)
+    if content.drawing.marks:
+        mark = f'.st-key-{key} .shapelayer path[data-index="{content.drawing.chosen}"]'
+        st.html(f"<style>{mark} {{ opacity: 1 !important; }}</style>")
 
 
 def chart(content: Chart, on_click: Callable[[Mapping[str, Any]], None] | None = None) -> None:

@@ -111,11 +111,10 @@ def _features(data: str, fingerprint: str | None, at_hand: bool) -> list[str]:
 
 def options(own: frozenset[str]) -> dict[str, Any]:
     """The options that every task has, and the task's `own`."""
-    special = frozenset().union(*(task.options for task in tasks.tasks().values()))
     chosen: dict[str, Any] = {}
     with st.expander("Controls and options"):
         for name, (label, about) in _SWITCHES.items():
-            if name in own or name not in special:
+            if name not in tasks.foreign_options(own):
                 default = RunSpec.model_fields[name].default
                 chosen[name] = address.toggle(label, name, default, about, _OF_A_RUN)
         for name, (label, kind) in _LISTS.items():

@@ -1,5 +1,7 @@
 """What things are called wherever a reader sees them."""
 
+from collections.abc import Iterable
+
 from probing import tasks
 from probing.errors import ProbingError
 from probing.models import families
@@ -26,6 +28,10 @@ def of(identifier: str | None) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def titles(identifiers: Iterable[str]) -> dict[str, str]:
+    return {identifier: capital(of(identifier)) for identifier in identifiers}
 
 
 def model(result: RunResult) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from probing.data.corpus import Sentence
 from probing.inspection import Inspection
 from probing.inspection.findings import Chances, Labels
+from probing.metrics.trees import tree_distances
 from probing.plots import grids, lines, style
 from probing.plots.arcs import Arc, Trees
 from probing.plots.chart import Chart
@@ -117,9 +118,17 @@ def tags(
     )
 
 
-def matrices(found: Inspection, sentence: Sentence, truth: str, layer: int) -> list[Chart]:
+def longest_distance(found: Inspection, sentence: Sentence, layer: int) -> float:
+    own = tree_distances(sentence.heads) if sentence.heads else 1
+    return float(max(1, np.max(own), np.max(found.distances.get(layer, 1))))
+
+
+def matrices(
+    found: Inspection, sentence: Sentence, truth: str, layer: int, top: float = 1.0
+) -> list[Chart]:
+    """`top` ends the colour scale, which two sides share."""
     predicted = {f"Predicted distances, layer {layer}": np.array(found.distances[layer])}
-    return trees.matrices(sentence, truth, predicted)
+    return trees.matrices(sentence, truth, predicted, top)
 
 
 def classes(found: Chances) -> Chart:

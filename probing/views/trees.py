@@ -76,12 +76,14 @@ def matrix_chart(title: str, values: NDArray[Any], words: Sequence[str], top: fl
     )
 
 
-def matrices(sentence: Sentence, truth: str, predicted: dict[str, NDArray[Any]]) -> list[Chart]:
+def matrices(
+    sentence: Sentence, truth: str, predicted: dict[str, NDArray[Any]], least_top: float = 1.0
+) -> list[Chart]:
     """The sentence's own matrix if it has a tree, then each predicted one, on one colour scale."""
     named = dict(predicted)
     if sentence.heads:
         named = {f"{names.capital(truth)} distances": tree_distances(sentence.heads), **named}
-    top = max(1.0, *(float(values.max()) for values in named.values()))
+    top = max(least_top, *(float(values.max()) for values in named.values()))
     return [matrix_chart(title, values, sentence.words, top) for title, values in named.items()]
 
 
