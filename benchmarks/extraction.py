@@ -21,6 +21,7 @@ from probing.models.pretrained import load_pretrained
 
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".venv-peers" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+_WARM_UP = 10
 
 
 @torch.no_grad()
@@ -65,9 +66,11 @@ def measure(setup: Setup) -> Iterator[Row]:
     words = sum(len(sentence.words) for sentence in sentences)
     for name, source in setup.models.items():
         encoder = families.load(source, Settings(setup.device))
-        ours, vectors = timed(partial(_ours, encoder, sentences), 2)
+        _ours(encoder, sentences[:_WARM_UP])
+        ours, vectors = timed(partial(_ours, encoder, sentences))
         model, tokenizer = load_pretrained(source, True, None)
         model.to(setup.device)
+        one_at_a_time(model, tokenizer, sentences[:_WARM_UP])
         loop, expected = timed(partial(one_at_a_time, model, tokenizer, sentences))
         pairs = zip(vectors, expected, strict=True)
         error = max(float((one - other).norm() / other.norm()) for one, other in pairs)
@@ -87,7 +90,9 @@ def measure(setup: Setup) -> Iterator[Row]:
         yield faster(f"{work}, float32", ours, "one sentence at a time", loop, scores)
         usual = hardware.choose(setup.device, "auto")
         if usual.precision == "bfloat16":
-            ours, _ = timed(partial(_ours, families.load(source, usual), sentences), 2)
+            encoder = families.load(source, usual)
+            _ours(encoder, sentences[:_WARM_UP])
+            ours, _ = timed(partial(_ours, encoder, sentences))
             yield faster(f"{work}, bfloat16", ours, "one sentence at a time", loop)
         else:
             yield f"{work}, bfloat16", "–", "–", "–", "–", "this device has no fast bfloat16"

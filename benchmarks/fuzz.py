@@ -3,6 +3,8 @@
 python -m benchmarks.fuzz [INPUTS_FOR_EACH]
 """
 
+import csv
+import io
 import os
 import random
 import sys
@@ -11,6 +13,8 @@ import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+
+import openpyxl
 
 from probing import paths
 from probing.data import mining
@@ -41,6 +45,19 @@ _SPLICES = [
 ]
 
 
+_BNC = b"""<bncDoc><s n="1"><w c5="PNP" hw="we">We </w><w c5="VVD" hw="give">gave </w>
+<w c5="AVP" hw="up">up </w><w c5="AT0" hw="the">the </w><w c5="NN1" hw="plan">plan</w>
+<c c5="PUN">.</c></s></bncDoc>"""
+
+
+def _workbook(table: bytes) -> bytes:
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in csv.reader(table.decode().splitlines()):
+        book.active.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
 def mutated(content: bytes, chance: random.Random) -> bytes:
     for _ in range(chance.randint(1, 4)):
         start, other = chance.randint(0, len(content)), chance.randint(0, len(content))
@@ -58,12 +75,21 @@ def _parsers() -> dict[str, tuple[bytes, Callable[[Path], object]]]:
     treebank = first(paths.ASSETS / "starter" / "starter-dev.conllu", b"\n\n", 2)
     run = runs.listing(paths.APP / "tests" / "fixtures" / "format-1" / "runs")[0][0]
     prose = b"We gave up the plan. Did she look at my old map?\nThey sort out\nthese bills.\n"
+    export = b"".join(b"%d\teng\t%s\n" % row for row in enumerate(prose.splitlines()))
+    table = first(paths.ASSETS / "example-table.csv", b"\n", 12)
+
+    def mine(path: Path) -> object:
+        return mining.mine([path], path.with_name("out.csv"))
+
     return {
         "treebank.conllu": (treebank, read_path),
-        "table.csv": (first(paths.ASSETS / "example-table.csv", b"\n", 12), read_path),
+        "table.csv": (table, read_path),
         "verbs.tsv": (first(paths.ASSETS / "starter-verbs.tsv", b"\n", 40), read_path),
         "table.jsonl": (b'{"text": "a b", "label": 1}\n{"text": "c", "label": 0}\n' * 3, read_path),
-        "mined.txt": (prose, lambda path: mining.mine([path], path.with_name("out.csv"))),
+        "mined.txt": (prose, mine),
+        "tatoeba.tsv": (export, mine),
+        "bnc.xml": (_BNC, mine),
+        "table.xlsx": (_workbook(table), read_path),
         "typed.txt": (treebank, lambda path: read_typed(path.read_text("utf-8", "replace"))),
         "sweep.toml": ((paths.APP / "benchmarks" / "treebanks.toml").read_bytes(), read_plan),
         "lesson.md": ((paths.ASSETS / "lessons" / "1-probes.md").read_bytes(), lessons.blocks),

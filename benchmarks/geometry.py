@@ -8,8 +8,7 @@ import torch
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import trustworthiness
 
-from benchmarks.probes import middle_layer
-from benchmarks.timing import Row, Setup, faster, timed
+from benchmarks.timing import Row, Setup, faster, middle_layer, timed
 from probing.metrics import gdv, projection
 
 
@@ -25,7 +24,8 @@ def _by_pdist(points: Any, labels: Any) -> float:
 def measure(setup: Setup) -> Iterator[Row]:
     import umap
 
-    name, task, x = middle_layer(setup, "pos")
+    model = next(iter(setup.models))
+    name, task, x = middle_layer(setup, model, "pos")
     rows = gdv.sample_by_class(task._labels, 5000, 0)
     labels = task._labels[rows]
     ours, (value,) = timed(
@@ -41,7 +41,7 @@ def measure(setup: Setup) -> Iterator[Row]:
     )
 
     rows = gdv.sample_by_class(task._labels, projection.POINTS, 0)
-    name, _, following = middle_layer(setup, "pos", 1)
+    name, _, following = middle_layer(setup, model, "pos", offset=1)
     before, z = (gdv.z_scores(layer, rows, rows, torch.float32) for layer in (x, following))
     neighbour = projection.aligned(
         projection.umap_layout(projection.components(before), None, 0), None

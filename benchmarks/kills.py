@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
@@ -22,14 +23,25 @@ from probing.spec import RunSpec
 from probing.store import runs
 
 SPEC = RunSpec(task="pos", model="lstm-small", data="starter", limit=200)
-_RUN_SECONDS = 3.5
+_RUN = f"runs/{runs.prefix(SPEC)}*"
+# What shows that each stage has begun, and the most seconds to wait after that. An even draw over
+# the whole run would hardly ever fall in a short stage.
+_STAGES = {
+    "while starting": ("locks/*", 0.3),
+    "while extracting": ("cache/activations/*.partial", 0.1),
+    "while probing the first layer": ("cache/activations/" + "?" * 24, 1.0),
+    "while probing a later layer": ("cache/layers/*/trained-*", 0.5),
+    "while saving": ("runs/.*.tmp", 0.015),
+    "after saving": (_RUN, 0.01),
+}
 
 
-def _wait(home: Path, pattern: str, seconds: float = 120) -> bool:
-    deadline = time.monotonic() + seconds
-    while not any(home.glob(pattern)) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return any(home.glob(pattern))
+def _wait(home: Path, *patterns: str) -> None:
+    deadline = time.monotonic() + 120
+    while not any(any(home.glob(pattern)) for pattern in patterns):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"The run never made {patterns[0]}.")
+        time.sleep(0.001)
 
 
 def _ask(server: harness.Server) -> None:
@@ -47,6 +59,23 @@ def _stored(home: Path) -> dict[Path, str]:
     }
 
 
+def _kill(
+    home: Path, victim: str, stage: str, chance: random.Random
+) -> tuple[list[psutil.Process], str]:
+    """The processes that the server had started, and the stage in which the kill really fell."""
+    with harness.serve(home) as server:
+        _ask(server)
+        _wait(home, "locks/*")  # The worker takes a lock once its imports are done.
+        children: list[psutil.Process] = psutil.Process(server.process.pid).children(recursive=True)
+        worker = max(children, key=lambda child: child.memory_info().rss)
+        sign, seconds = _STAGES[stage]
+        _wait(home, sign, _RUN)
+        time.sleep(chance.uniform(0, seconds))
+        (server.process if victim == "server" else worker).kill()
+        reached = [name for name, (sign, _) in _STAGES.items() if any(home.glob(sign))]
+    return children, reached[-1]
+
+
 def main(kills: int) -> None:
     chance, tally = random.Random(0), Counter[str]()
     with tempfile.TemporaryDirectory() as folder:
@@ -54,35 +83,13 @@ def main(kills: int) -> None:
         shutil.copytree(paths.APP / "tests" / "fixtures" / "format-1", home)
         os.environ["PROBING_HOME"] = str(home)
         before, expected = _stored(home), pipeline.run(SPEC)
-        for _ in range(kills):
-            for old in (
-                *home.glob(f"runs/{runs.prefix(SPEC)}*"),
-                home / "locks",
-                *home.glob("cache/[al]*"),
-            ):
-                shutil.rmtree(old)
-            with harness.serve(home) as server:
-                _ask(server)
-                # The worker takes a lock once its imports are done and the run begins.
-                _wait(home, "locks/*")
-                _wait(home, f"runs/{runs.prefix(SPEC)}*", chance.uniform(0, _RUN_SECONDS))
-                children = psutil.Process(server.process.pid).children(recursive=True)
-                victim = chance.choice(["server", "worker"])
-                worker = max(children, key=lambda child: child.memory_info().rss)
-                (server.process if victim == "server" else worker).kill()
-            tally[f"{victim} killed"] += 1
-            stages = (
-                "runs/pos-" + SPEC.key + "*",
-                "cache/layers/*/trained-*",
-                "cache/activations/*",
-            )
-            names = ("after saving", "after a layer", "during extraction or the first layer")
-            tally[
-                next(
-                    (n for n, s in zip(names, stages, strict=True) if any(home.glob(s))),
-                    "before extraction",
-                )
-            ] += 1
+        for stage in islice(cycle(_STAGES), kills):
+            for pattern in (_RUN, "runs/.*.tmp", "locks", "cache/activations", "cache/layers"):
+                for old in list(home.glob(pattern)):
+                    shutil.rmtree(old)
+            victim = chance.choice(["server", "worker"])
+            children, reached = _kill(home, victim, stage, chance)
+            tally.update([f"{victim} killed", reached])
             for child in psutil.wait_procs(children, 5)[1]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     tally["FAULT: a process was left"] += child.status() != psutil.STATUS_ZOMBIE

@@ -5,7 +5,6 @@ python -m benchmarks.load
 
 import re
 import tempfile
-import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -50,10 +49,7 @@ def main() -> None:
                 memory = psutil.Process(server.process.pid).memory_info().rss
                 print(f"Memory after round {round_ + 1}: {memory / 1e9:.2f} GB")
             asked = list(pool.map(lambda visitor: visitor.open("layers", **_SAME), visitors))
-        for _ in range(120):
-            if not visitors[0].open("layers", **_SAME).busy:
-                break
-            time.sleep(1)
+        visitors[0].wait_for("layers", **_SAME)
         made = (
             len(list(Path(folder).glob("runs/*"))),
             len(list(Path(folder).glob("cache/activations/*"))),

@@ -17,10 +17,14 @@ import streamlit as st
 st.title("Empty")
 st.header(f"Layer {st.sidebar.select_slider('Layer', range(13))}, up close")
 """
+_MATRIX = '[aria-label*="of layer {} "] .heatmaplayer image'
 
 
-def _times(browser: Browser, url: str) -> tuple[float, float]:
-    """Medians: from opening a new tab to its title, and from a key press to the finished page."""
+def _times(browser: Browser, url: str, drawn: str = "h2") -> tuple[float, float]:
+    """Medians: from opening a new tab to its title, and from a key press to the finished page.
+
+    `drawn` selects the last thing to appear, with {} for the layer.
+    """
     paints: list[float] = []
     changes: list[float] = []
     for _ in range(4):
@@ -39,6 +43,7 @@ def _times(browser: Browser, url: str) -> tuple[float, float]:
                 page.wait_for_function(
                     f"document.querySelector('h2')?.innerText.includes('Layer {layer},')"
                     " && document.querySelector('[data-test-script-state=notRunning]')"
+                    f" && document.querySelector('{drawn.format(layer)}')"
                 )
                 changes.append(time.perf_counter() - start)
                 page.wait_for_timeout(400)
@@ -55,7 +60,7 @@ def measure(setup: Setup) -> Iterator[Row]:
         with harness.listening([*command, "--browser.gatherUsageStats=false"], port, {}) as server:
             empty = _times(browser, server.url)
         with harness.serve(Path(folder) / "home") as server:
-            ours = _times(browser, f"{server.url}/layers?layer=0")
+            ours = _times(browser, f"{server.url}/layers?layer=0", _MATRIX)
     for work, mine, bare in zip(
         ("First paint of /layers", "A layer change on /layers"), ours, empty, strict=True
     ):

@@ -3,37 +3,25 @@
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.timing import Row, Setup, faster, timed
-from probing import lookup, vectors
+from benchmarks.timing import Row, Setup, faster, middle_layer, timed
 from probing.metrics.trees import squared_distances
-from probing.models import hardware
+from probing.probes.fitted import Projection
 from probing.probes.linear import Linear
-from probing.progress import silent
-from probing.spec import RunSpec
+from probing.probes.training import generator
+
+_SCHEDULES: dict[str, dict[str, float]] = {
+    "the published recipe": {},
+    "the same with Hewitt and Manning's schedule": {"patience": 5, "cut": 0.1},
+}
 
 
-def middle_layer(setup: Setup, task_name: str, offset: int = 0) -> tuple[str, Any, torch.Tensor]:
-    """A name for the first model's middle layer, the task on EWT, and the layer's vectors."""
-    name, source = next(iter(setup.models.items()))
-    task = lookup.prepare(RunSpec(task=task_name, model=source, data="ewt"))
-    settings = hardware.choose(setup.device, "auto")
-    found, _ = vectors.extract(task.spec, settings, task.corpus.sentences, None, silent)
-    layer = len(found.layers) // 2 + offset
-    return (
-        f"{name} layer {layer}",
-        task,
-        torch.from_numpy(np.array(found.layers[layer])).to(setup.device),
-    )
-
-
-def _tags(setup: Setup) -> Row:
-    name, task, x = middle_layer(setup, "pos")
+def _tags(setup: Setup, model: str) -> Row:
+    name, task, x = middle_layer(setup, model, "pos")
     rows = {split: torch.from_numpy(part).to(x.device) for split, part in task._rows.items()}
     targets, train, test = task._targets, task._rows["train"], task._rows["test"]
     fit = partial(Linear(len(task.classes)).fit, x, torch.from_numpy(targets).to(x.device))
@@ -62,22 +50,24 @@ def _tags(setup: Setup) -> Row:
     )
 
 
-def _distance(setup: Setup) -> Row:
-    name, task, x = middle_layer(setup, "distance")
+def _distance(setup: Setup, model: str) -> Iterator[Row]:
+    name, task, x = middle_layer(setup, model, "distance")
     fitter, part = task._fitter("task", x), task._parts["test"]
-    seconds, uuas = [], []
-    for published in (False, True):
-        spent, probe = timed(partial(fitter.fit, x, 64, 0, published))
+
+    def uuas(probe: Projection) -> str:
         points = probe.project(x, torch.from_numpy(part.rows).to(x.device))
         predicted = [squared_distances(own) for own in np.split(points, part.lengths.cumsum()[:-1])]
-        seconds.append(spent)
-        uuas.append(
-            part.estimate(task.tallies(part, task._gold["test", "task"], predicted)["uuas"]).value
-        )
-    scores = f"UUAS {uuas[0]:.4f} against {uuas[1]:.4f}"
-    return faster(f"Distance probe, {name}", seconds[0], "the published recipe", seconds[1], scores)
+        tally = task.tallies(part, task._gold["test", "task"], predicted)["uuas"]
+        return f"{part.estimate(tally).value:.4f}"
+
+    ours, fast = timed(partial(fitter.fit, x, 64, 0), 2)
+    for against, schedule in _SCHEDULES.items():
+        theirs, slow = timed(partial(fitter._published, x, 64, generator(0), **schedule))
+        scores = f"UUAS {uuas(fast)} against {uuas(slow)}"
+        yield faster(f"Distance probe, {name}", ours, against, theirs, scores)
 
 
 def measure(setup: Setup) -> Iterator[Row]:
-    yield _tags(setup)
-    yield _distance(setup)
+    for model in setup.models:
+        yield _tags(setup, model)
+        yield from _distance(setup, model)

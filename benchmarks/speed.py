@@ -2,27 +2,29 @@
 
     python -m benchmarks.speed [PART...] [--device cuda] [--random-weights]
 
-The parts are extraction, probes, geometry, pages, growth and studies; by default all of them.
-Nothing else should be running.
+The parts are extraction, precision, probes, geometry, pages, growth and studies; by default all of
+them. Nothing else should be running.
 """
 
 import argparse
+import pkgutil
 import platform
 
 import psutil
 import torch
 
-from benchmarks import extraction, geometry, pages, probes, whole_runs
 from benchmarks.timing import Setup
 from probing.models import hardware
 
+# Imported when their turn comes, so that a machine with no browser can run the others.
 PARTS = {
-    "extraction": extraction.measure,
-    "probes": probes.measure,
-    "geometry": geometry.measure,
-    "pages": pages.measure,
-    "growth": whole_runs.growth,
-    "studies": whole_runs.studies,
+    "extraction": "extraction:measure",
+    "precision": "precision:measure",
+    "probes": "probes:measure",
+    "geometry": "geometry:measure",
+    "pages": "pages:measure",
+    "growth": "whole_runs:growth",
+    "studies": "whole_runs:studies",
 }
 
 
@@ -31,7 +33,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda", "mps"])
     parser.add_argument("--random-weights", action="store_true", help="download no model")
-    parser.add_argument("--sentences", type=int, default=300, help="of EWT, for extraction")
+    parser.add_argument("--sentences", type=int, default=2000, help="of EWT, for extraction")
     parser.add_argument("--models", nargs="+", default=["distilgpt2", "bert-base-uncased"])
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(PARTS):
@@ -44,7 +46,7 @@ def main() -> None:
         "| Work | Ours | Against | Theirs | Ratio | Scores |\n|---|---|---|---|---|---|"
     )
     for part in chosen.parts or PARTS:
-        for row in PARTS[part](setup):
+        for row in pkgutil.resolve_name(f"benchmarks.{PARTS[part]}")(setup):
             print("| " + " | ".join(row) + " |", flush=True)
 
 

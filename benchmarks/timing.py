@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
-from probing import paths
+from probing import lookup, paths, vectors
 from probing.data.named import NAMED
+from probing.models import hardware
+from probing.progress import silent
+from probing.spec import RunSpec
 
 T = TypeVar("T")
 Row = tuple[str, str, str, str, str, str]
@@ -52,6 +55,17 @@ def untrained(kind: str, depth: int, width: int) -> Path:
     return folder
 
 
+def middle_layer(
+    setup: Setup, model: str, task_name: str, precision: str = "", offset: int = 0
+) -> tuple[str, Any, torch.Tensor]:
+    """A name for the model's middle layer, the task on EWT, and the layer's vectors."""
+    task = lookup.prepare(RunSpec(task=task_name, model=setup.models[model], data="ewt"))
+    settings = hardware.choose(setup.device, precision or "auto")
+    found, _ = vectors.extract(task.spec, settings, task.corpus.sentences, None, silent)
+    layer = len(found.layers) // 2 + offset
+    return f"{model} layer {layer}", task, torch.from_numpy(found.layers[layer]).to(setup.device)
+
+
 def timed(work: Callable[[], T], tries: int = 1) -> tuple[float, T]:
     """The seconds of the quickest try, and what the work returns."""
     seconds = []
@@ -67,9 +81,9 @@ def timed(work: Callable[[], T], tries: int = 1) -> tuple[float, T]:
 def faster(work: str, ours: float, against: str, theirs: float, scores: str = "") -> Row:
     return (
         work,
-        f"{ours:.2f} s",
+        f"{ours:.3g} s",
         against,
-        f"{theirs:.2f} s",
+        f"{theirs:.3g} s",
         f"{theirs / ours:.1f}× as fast",
         scores,
     )

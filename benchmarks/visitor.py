@@ -1,6 +1,7 @@
 """A visitor without a browser, who speaks Streamlit's own protocol to a server on loopback."""
 
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
@@ -13,7 +14,9 @@ from websockets.sync.client import connect
 @dataclass
 class Seen:
     seconds: float = 0.0
-    charts: int = 0
+    charts: list[str] = field(default_factory=list)
+    """Plotly's JSON."""
+    texts: list[str] = field(default_factory=list)
     busy: bool = False
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -22,14 +25,16 @@ class Seen:
 class Visitor:
     def __init__(self, url: str, code: str = "") -> None:
         cookies = requests.get(f"{url}/?code={code}", allow_redirects=False, timeout=60).cookies
-        self._socket = connect(
+        self._held = ExitStack()
+        connection = connect(
             url.replace("http", "ws", 1) + "/_stcore/stream",
             additional_headers={"Cookie": "; ".join(f"{k}={v}" for k, v in cookies.items())},
             max_size=None,
             open_timeout=120,
             ping_interval=None,
             proxy=None,
-        ).__enter__()
+        )
+        self._socket = self._held.enter_context(connection)
 
     def open(self, page: str, **choices: object) -> Seen:
         request, seen, start = BackMsg(), Seen(), time.perf_counter()
@@ -45,7 +50,8 @@ class Visitor:
                 seen.seconds = time.perf_counter() - start
                 return seen
             element = message.delta.new_element
-            seen.charts += element.HasField("plotly_chart")
+            seen.charts += [element.plotly_chart.spec] * element.HasField("plotly_chart")
+            seen.texts += [element.markdown.body] * element.HasField("markdown")
             seen.busy |= element.HasField("progress")
             if element.HasField("exception"):
                 seen.errors.append(f"{page}: {element.exception.type} {element.exception.message}")
@@ -54,5 +60,14 @@ class Visitor:
             elif element.HasField("alert") and element.alert.format == element.alert.WARNING:
                 seen.warnings.append(element.alert.body)
 
+    def wait_for(self, page: str, **choices: object) -> Seen:
+        """The page once the work that it starts has ended."""
+        deadline = time.monotonic() + 600
+        while (seen := self.open(page, **choices)).busy:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"/{page} is still at work.")
+            time.sleep(0.3)
+        return seen
+
     def close(self) -> None:
-        self._socket.close()
+        self._held.close()

@@ -47,3 +47,34 @@ def real_data():
     if not (folder / "UD_English-EWT").is_dir():
         pytest.skip("PROBING_TEST_DATA does not name a folder with the UD treebanks")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """With an empty home, and no model but the one that ships."""
+    from tests.browsing import offline
+
+    with offline(tmp_path_factory.mktemp("server") / "home") as started:
+        yield started
+        assert "Traceback" not in started.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from benchmarks import harness
+
+    if harness.browser_path() is None:
+        pytest.skip("no Chromium or Chrome is on PATH; install one, or name it in PROBING_BROWSER")
+    with harness.chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser):
+    from tests.browsing import new_page
+
+    page = new_page(browser)
+    yield page
+    assert not page.outside
+    assert not page.get_by_test_id("stException").count()
+    page.close()

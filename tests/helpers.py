@@ -1,5 +1,9 @@
+import csv
+import io
 import json
+from collections.abc import Sequence
 
+import openpyxl
 from click.testing import CliRunner
 
 from probing import paths
@@ -19,6 +23,24 @@ def treebank(*sentences):
             lines.append(f"{number}\t{word}\t_\t{tag}\t_\t_\t{head}\tdep\t_\t_")
         lines.append("")
     return "\n".join(lines) + "\n"
+
+
+def separated(rows: Sequence[Sequence[str]], delimiter: str = ",", end: str = "\n") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator=end).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(*sheets: Sequence[Sequence[object]]) -> bytes:
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
 
 
 def edited_starter(path, edit):

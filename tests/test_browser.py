@@ -1,93 +1,15 @@
 """The dashboard in a real browser."""
 
 import re
-from urllib.parse import parse_qs, quote, urlparse
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import harness
 from benchmarks.harness import settle
 from probing.views import lessons
+from tests.browsing import choices, choose, drawn, errors, go, new_page, offline, slide, visit
 from tests.helpers import EXAMPLE_TABLE, cli, treebank
-
-pytestmark = pytest.mark.skipif(
-    harness.browser_path() is None,
-    reason="no Chromium or Chrome is on PATH; install one, or name it in PROBING_BROWSER",
-)
-expect.set_options(timeout=240_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with harness.chromium() as started:
-        yield started
-
-
-def offline(home, *options):
-    return harness.serve(home, *options, HF_HUB_OFFLINE="1", HF_HOME=str(home.parent / "no-models"))
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """With an empty home, and no model but the one that ships."""
-    with offline(tmp_path_factory.mktemp("browser") / "home") as started:
-        yield started
-        assert "Traceback" not in started.log.read_text()
-
-
-def new_page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 1000})
-    page.set_default_timeout(120_000)
-    page.outside = []
-    elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1)")
-    page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
-    return page
-
-
-@pytest.fixture
-def page(browser):
-    page = new_page(browser)
-    yield page
-    assert not page.outside
-    assert not page.get_by_test_id("stException").count()
-    page.close()
-
-
-def visit(page, url):
-    page.goto(url)
-    settle(page)
-
-
-def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label)
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option).first.click()
-    settle(page)
-
-
-def go(page, name):
-    page.locator("header").get_by_role("link", name=name).click()
-    page.wait_for_url(re.compile(f"/{name.lower()}"))
-    settle(page)
-
-
-def slide(page, key):
-    page.get_by_role("slider", name="Layer").press(key)
-    settle(page)
-
-
-def choices(page):
-    return {name: values[0] for name, values in parse_qs(urlparse(page.url).query).items()}
-
-
-def drawn(page, selector=".scatterlayer .point"):
-    expect(page.locator(f".js-plotly-plot {selector}").first).to_be_attached()
-
-
-def errors(page):
-    return page.get_by_test_id("stAlertContentError").all_inner_texts()
 
 
 @pytest.mark.parametrize(
@@ -136,8 +58,20 @@ def test_pick_a_model_a_dataset_and_a_layer_and_see_all_four_pictures(page, serv
     expect(page.get_by_text("Reference (model-labelled) distances")).to_be_visible()
     expect(page.get_by_text("Predicted distances, layer 1")).to_be_visible()
     expect(page.locator(".heatmaplayer image")).to_have_count(3)
-    assert page.locator(".arcs path").count() > 10
+    expect(page.locator(".arcs path").nth(10)).to_be_attached()
     assert "gold" not in page.get_by_test_id("stMain").inner_text().lower()
+
+
+def test_the_highlight_follows_the_layer_and_the_curves_are_not_drawn_again(page, server):
+    visit(page, f"{server.url}/layers?layer=3")
+    curves = page.locator(".js-plotly-plot").first
+    marks = curves.locator(".shapelayer path")
+    expect(marks.nth(3)).to_have_css("opacity", "1")
+    curves.evaluate("plot => plot.dataset.seen = 'before'")
+    slide(page, "ArrowRight")
+    expect(marks.nth(4)).to_have_css("opacity", "1")
+    expect(marks.nth(3)).to_have_css("opacity", "0")
+    expect(curves).to_have_attribute("data-seen", "before")
 
 
 def test_a_cell_of_the_confusion_matrix_lists_its_sentences(page, server):

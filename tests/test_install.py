@@ -28,7 +28,7 @@ def test_the_wheel_serves_from_another_folder(tmp_path):
         visitor = Visitor(server.url)
         seen = visitor.open("trees")
         visitor.close()
-    assert (seen.charts, seen.errors) == (4, [])
+    assert (len(seen.charts), seen.errors) == (4, [])
 
 
 def test_run_py_installs_once_and_starts_afresh_after_an_interruption(tmp_path, monkeypatch):
@@ -71,4 +71,4 @@ def test_plain_streamlit_run_listens_on_loopback_only_and_deep_links_work(home):
         seen = visitor.open("geometry", model="distilgpt2", layer=2)
         visitor.close()
         assert "usage statistics" not in server.log.read_text()
-    assert (seen.charts, seen.errors) == (3, [])
+    assert (len(seen.charts), seen.errors) == (3, [])

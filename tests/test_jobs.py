@@ -63,6 +63,18 @@ def test_a_refusal_or_a_dead_worker_fails_only_its_own_job(board):
     assert "worker stopped" in jobs[1].error
 
 
+def test_uploads_go_when_their_job_is_cancelled_running_or_queued(board, tmp_path):
+    jobs = [Job(key, key, "long", {""}, scratch=tmp_path / key) for key in "ab"]
+    for job in jobs:
+        job.scratch.mkdir()
+        board.submit(job, wait_forever)
+    until(lambda: jobs[0].state == "running")
+    assert all(job.scratch.exists() for job in jobs)
+    for job in reversed(jobs):
+        board.cancel(job, "")
+    until(lambda: not any(job.scratch.exists() for job in jobs))
+
+
 def test_the_queue_has_a_limit(board, monkeypatch):
     monkeypatch.setattr(limits, "QUEUED_JOBS", 2)
     with pytest.raises(ProbingError, match="limit of 2 jobs"):

@@ -1,20 +1,23 @@
-"""Bad input on the pages, through a real server but without a browser."""
+"""Awkward data and models on the pages, through a real server but without a browser."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from benchmarks import harness
 from benchmarks.visitor import Visitor
 from probing.plots import grids
-from tests.helpers import treebank
+from tests import tiny
+from tests.helpers import cli_json, edited_starter, treebank
 
 
 @pytest.fixture(scope="module")
-def visitor(tmp_path_factory):
-    with harness.serve(tmp_path_factory.mktemp("pages") / "home", HF_HUB_OFFLINE="1") as server:
-        visiting = Visitor(server.url)
-        yield visiting
-        visiting.close()
+def visitor(server):
+    visiting = Visitor(server.url)
+    yield visiting
+    visiting.close()
 
 
 @pytest.mark.parametrize(
@@ -50,3 +53,119 @@ def test_a_repeated_word_keeps_its_own_row():
     drawing = grids.distance_matrix(np.zeros((3, 3)), ["the", "<b>", "the"], 1, False)
     assert drawing.layout["yaxis"]["tickvals"] == [0, 1, 2]
     assert drawing.layout["yaxis"]["ticktext"] == ["the", "&lt;b&gt;", "the"]
+
+
+def said(seen):
+    return " ".join(seen.texts + seen.warnings).replace("\\", "").replace("\u2060", "")
+
+
+def curve(seen):
+    (trace,) = (t for t in json.loads(seen.charts[0])["data"] if t.get("name") == "task")
+    return trace["y"]
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Only a test file, with broken trees, odd words, and a sentence past the tiny windows."""
+    plain = [f"the/DET/2 w{i}/NOUN/3 sat/VERB/0" + " there/ADV/3" * (i % 3) for i in range(30)]
+    odd = ["[SEP]", "<|endoftext|>", "<unk>", "\u200b", "\u00ad", "我们", "_", "#", "nan"]
+    sentences = [
+        "a/X/2 b/X/1",
+        "c/X/0 d/X/0",
+        "oh/INTJ/0",
+        "!/PUNCT/0 ?/PUNCT/1",
+        " ".join(["go/VERB/0", *(f"{word}/X/1" for word in odd)]),
+        " ".join(["go/VERB/0"] + ["on/ADV/1"] * 90),
+    ]
+    path = tmp_path_factory.mktemp("awkward") / "only-test.conllu"
+    path.write_text(treebank(*sentences, *plain), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("kind", "task", "metric", "note"),
+    [
+        ("bert", "pos", "accuracy", "overlapping windows"),
+        ("gpt2", "distance", "uuas", "Tree tasks skip 2"),
+        ("roberta", "depth", "kendall_tau", "window of 62"),
+        ("xlm-roberta", "pos", "accuracy", "divided 80/10/10"),
+        ("t5", "pos", "accuracy", "Its encoder is probed"),
+    ],
+)
+def test_the_page_draws_the_commands_scores_with_its_notes(
+    visitor, model, awkward, kind, task, metric, note
+):
+    printed = cli_json("run", task, "--model", model(kind), "--data", awkward)
+    wanted = {"metric": metric, "split": "test", "condition": "task"}
+    expected = [row["value"] for row in printed["scores"] if wanted.items() <= row.items()]
+    seen = visitor.wait_for("layers", model=model(kind), data=awkward, task=task)
+    assert not seen.errors
+    assert curve(seen) == pytest.approx(expected, abs=1e-6)
+    assert len(expected) == 3
+    assert note in " ".join(printed["warnings"])
+    assert all(warning in said(seen) for warning in printed["warnings"])
+
+
+def test_a_tag_in_test_alone_and_undefined_scores_are_noted(visitor, model, tmp_path):
+    (tmp_path / "train.conllu").write_text(treebank(*[f"w{i}/NOUN/2 is/VERB/0" for i in range(12)]))
+    (tmp_path / "test.conllu").write_text(treebank("oh/INTJ/2 is/VERB/0", "go/VERB/0", "!/PUNCT/0"))
+    for page, note in (("layers", "training data lacks: INTJ"), ("trees", "undefined for 2 of")):
+        seen = visitor.wait_for(page, model=model("bert"), data=tmp_path)
+        assert note in said(seen)
+        assert seen.charts
+        assert not seen.errors
+
+
+def test_data_without_heads_is_probed_for_tags_but_not_for_trees(visitor, model, tmp_path):
+    path = edited_starter(tmp_path / "tags.conllu", lambda fields: fields.__setitem__(6, "_"))
+    assert "tags.conllu does not suit this page" in said(visitor.open("trees", data=path))
+    assert len(curve(visitor.wait_for("layers", model=model("bert"), data=path))) == 3
+
+
+def test_umap_of_a_few_repeated_words_is_a_picture(visitor, model, tmp_path):
+    (tmp_path / "few.conllu").write_text(
+        treebank("a/X/0 a/X/1", "b/ADV/0 b/ADV/1", "a/X/0", "b/ADV/0")
+    )
+    seen = visitor.wait_for("geometry", model=model("bert"), data=tmp_path / "few.conllu", layer=0)
+    assert "UMAP of the word vectors" in said(seen)
+    points = [x for trace in json.loads(seen.charts[0])["data"] for x in trace["x"]]
+    assert len(points) == 6
+    assert np.isfinite(points).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"model_type": "vit"}, "not a text model"),
+        ({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}, "code of its own"),
+        ({"intermediate_size": 2**34}, "GB of memory"),
+    ],
+)
+def test_an_unsuitable_model_gets_one_message(visitor, model, awkward, tmp_path, changes, cause):
+    folder = shutil.copytree(model("bert"), tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | changes))
+    (error,) = visitor.wait_for("layers", model=folder, data=awkward).errors
+    assert cause in error
+
+
+def test_new_weights_under_the_same_path_give_a_new_curve(visitor, awkward, tmp_path):
+    def spread(seed):
+        tiny.save("gpt2", tmp_path, seed)
+        seen = visitor.wait_for("layers", model=tmp_path, data=awkward, split="dev")
+        return seen.charts
+
+    assert spread(1) != spread(2)
+
+
+def test_visitors_who_type_at_once_share_one_model(server):
+    def typed(number):
+        visiting = Visitor(server.url)
+        seen = visiting.wait_for("sentence", model="lstm-small", text=f"I saw {number} cats.")
+        visiting.close()
+        return seen
+
+    with ThreadPoolExecutor(4) as pool:
+        for number, seen in enumerate(pool.map(typed, range(4))):
+            assert not seen.errors
+            assert f'"saw","{number}","cats"' in seen.charts[0]

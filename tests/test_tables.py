@@ -1,6 +1,5 @@
 """Labelled tables, as people save them."""
 
-import csv
 import datetime as dt
 import gzip
 import io
@@ -23,6 +22,7 @@ from probing.data.labelled import guess_columns, read_labelled
 from probing.data.tables import read_table
 from probing.errors import ProbingError
 from probing.spec import Columns
+from tests.helpers import separated, workbook
 
 ASSETS = Path(__file__).parent.parent / "assets"
 ROWS = [
@@ -34,24 +34,6 @@ ROWS = [
 CLEAN = [["text", "label"], *ROWS]
 FILLER = "one,x\ntwo,x\nthree,y\nfour,y\n"
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
-
-
-def separated(rows: Sequence[Sequence[str]], delimiter: str = ",", end: str = "\n") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator=end).writerows(rows)
-    return text.getvalue()
-
-
-def workbook(*sheets: Sequence[Sequence[object]]) -> bytes:
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
 
 
 def save(folder: Path, content: str | bytes, name: str = "my.csv") -> Path:

@@ -1,0 +1,60 @@
+"""What a user does in the browser."""
+
+import re
+from urllib.parse import parse_qs, urlparse
+
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from benchmarks.harness import settle
+
+expect.set_options(timeout=240_000)
+
+
+def offline(home, *options):
+    return harness.serve(home, *options, HF_HUB_OFFLINE="1", HF_HOME=str(home.parent / "no-models"))
+
+
+def new_page(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    page.set_default_timeout(120_000)
+    page.outside = []
+    elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1)")
+    page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
+    return page
+
+
+def visit(page, url):
+    page.goto(url)
+    settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def go(page, name):
+    page.locator("header").get_by_role("link", name=name).click()
+    page.wait_for_url(re.compile(f"/{name.lower()}"))
+    settle(page)
+
+
+def slide(page, key):
+    page.get_by_role("slider", name="Layer").press(key)
+    settle(page)
+
+
+def choices(page):
+    return {name: values[0] for name, values in parse_qs(urlparse(page.url).query).items()}
+
+
+def drawn(page, selector=".scatterlayer .point"):
+    expect(page.locator(f".js-plotly-plot {selector}").first).to_be_attached()
+
+
+def errors(page):
+    return page.get_by_test_id("stAlertContentError").all_inner_texts()

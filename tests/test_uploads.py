@@ -1,0 +1,141 @@
+"""Awkward files get the same outcome from `probing data check` and from the Data page."""
+
+import gzip
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browsing import new_page, visit
+from tests.helpers import cli, cli_json, separated, treebank, workbook
+
+BANK = treebank("Café/NOUN/2 opens/VERB/0", "Go/VERB/0")
+BANK_READ = "2 sentences, 3 words. Labels: VERB 2, NOUN 1"
+ODD = ["_", "#", '"', "null", "NA", "nan", "a b", "a\u2028b", "a\x85b"]
+ROWS = [["Café, then", "x"], ["two words", "x"], ["three", "y"], ["four", "y"]]
+TABLE = [["text", "label"], *ROWS]
+TABLE_READ = "4 sentences, 7 words. Labels: x 2, y 2"
+
+
+def line(number, form, head="_"):
+    return f"{number}\t{form}\t_\tX\t_\t_\t{head}\tdep\t_\t_\n"
+
+
+def with_column(name, cells):
+    return separated([[*row, cell] for row, cell in zip(TABLE, [name, *cells], strict=True)])
+
+
+# By file name: the content, the start of what is read from it, and a part of its warning.
+READ = {
+    "ranges.conllu": (
+        line("1-2", "don't") + line(1, "do", 0) + line(2, "n't", 1) + line("2.1", "ghost"),
+        "1 sentences, 2 words",
+        "",
+    ),
+    "odd-words.conllu": (
+        "".join(line(i, word, i - 1) for i, word in enumerate(ODD, 1)),
+        "1 sentences, 9 words",
+        "",
+    ),
+    "WINDOWS.CONLL": (BANK.rstrip().replace("\n", "\r\n").encode("utf-8-sig"), BANK_READ, ""),
+    "notepad.txt": (BANK.replace("\n\n", "\n\n\n").encode("utf-16"), BANK_READ, ""),
+    "packed.conllu.gz": (gzip.compress(BANK.encode()), BANK_READ, ""),
+    "cycle.conllu": (treebank("a/X/0", "a/X/2 b/X/1", "a/X/0 b/X/0"), "3 sentences", "skip 2"),
+    "no-heads.conllu": (treebank("a/X/_ b/X/_"), "1 sentences", "tree tasks cannot run"),
+    "no-tags.conllu": (treebank("a/_/0 b/_/1"), "1 sentences", "UPOS is missing"),
+    "excel.csv": (separated(TABLE, ";", "\r\n").encode("cp1252"), TABLE_READ, "Windows-1252"),
+    "unicode.txt": (separated(TABLE, "\t").encode("utf-16"), TABLE_READ, ""),
+    "titled.xlsx": (workbook([["Moods"], [], *TABLE[:2], [], *TABLE[2:]]), TABLE_READ, ""),
+    "lines.jsonl": (
+        "\n".join(json.dumps({"text": text, "label": label}) for text, label in ROWS),
+        TABLE_READ,
+        "",
+    ),
+    "headers.csv": (
+        separated([["id", "Statement", "CLASS"], *([7, a.replace(" ", "\n"), b] for a, b in ROWS)]),
+        TABLE_READ,
+        "",
+    ),
+    "typed.csv": (
+        separated([TABLE[0], *(["a", label] for label in ["NA", "None", "01", "1", "TRUE"] * 2)]),
+        "10 sentences, 10 words. Labels: NA 2, None 2, 01 2, 1 2, TRUE 2",
+        "",
+    ),
+    "case.csv": (
+        "text,label\na,Yes \nb,yes\nc,yes\nd,no\ne,no\n",
+        "5 sentences, 5 words. Labels: yes 3, no 2",
+        "one class",
+    ),
+    "shared.csv": (
+        "text,label,split\na,x,train\nb,y,train\na,x,test\nc,y,test\n",
+        "4 sentences",
+        "1 of the 2 test sentences also occur",
+    ),
+}
+REFUSED = {
+    "nine.conllu": (BANK.replace("\t_\n", "\n"), "nine.conllu, line 1: found 9"),
+    "spaces.conllu": (BANK.replace("\t", " "), "spaces.conllu, line 1: the columns are separated"),
+    "word.conllu": (treebank("a/X/0 b/X/one"), "word.conllu, line 2: HEAD is 'one'"),
+    "far.conllu": (treebank("a/X/0 b/X/31"), "far.conllu, line 2: HEAD is 31"),
+    "licensed.conllu": (treebank("_/X/0 _/X/1"), "licensed.conllu has no text"),
+    "one.csv": ("text,label\na,x\nb,x\n", "only one class"),
+    "lone.csv": (separated([*TABLE, ["five", "z"]]), "line 6: the class 'z' has only this one"),
+    "ids.csv": ("text,label\na,1\nb,2\nc,3\n", "different in every row"),
+    "absent.csv": (
+        with_column("word", ["then", "two", "tree", "four"]),
+        "line 4: the target word 'tree' is not in",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def upload(browser, server):
+    page = new_page(browser)
+    visit(page, f"{server.url}/data")
+
+    def shown(path):
+        page.locator("input[type=file]").set_input_files(path)
+        return page
+
+    yield shown
+    page.close()
+
+
+def saved(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize("name", READ)
+def test_read(upload, tmp_path, name):
+    content, read, warning = READ[name]
+    path = saved(tmp_path / name, content)
+    report = cli_json("data", "check", path)
+    labels = ", ".join(f"{label} {count}" for label, count in report["labels"].items())
+    assert f"{report['sentences']} sentences, {report['words']} words. Labels: {labels}".startswith(
+        read
+    )
+    assert [warning in said for said in report["warnings"]] == [True] * bool(warning)
+    page = upload(path)
+    # The suggested name is the last thing drawn, and shows that this file has been read.
+    expect(page.get_by_label("Keep it under")).to_have_value(name.split(".")[0].lower())
+    expect(page.get_by_text(read)).to_be_visible()
+    expect(page.get_by_test_id("stAlertContentWarning")).to_have_text(report["warnings"])
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused(upload, tmp_path, name):
+    content, cause = REFUSED[name]
+    path = saved(tmp_path / name, content)
+    assert cause in cli("data", "check", path, code=2).stderr
+    page = upload(path)
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text(cause)
+    expect(page.get_by_role("button", name="Save the dataset")).to_have_count(0)
+
+
+def test_unclear_columns_are_listed(upload, tmp_path):
+    path = saved(tmp_path / "unclear.csv", separated([["Review", "mood"], *ROWS]))
+    assert "'Review', 'mood'" in cli("data", "check", path, code=2).stderr
+    page = upload(path)
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("Choose the text column")
+    expect(page.get_by_role("columnheader", name="Review")).to_be_visible()
