@@ -31,7 +31,7 @@ def measure(setup: Setup) -> Iterator[Row]:
     for model in setup.models:
         scores = []
         for task_name in ("pos", "distance"):
-            with contextlib.nullcontext() if native else _Emulated():
+            with contextlib.nullcontext() if native else _Emulated():  # type: ignore[no-untyped-call]
                 narrow = middle_layer(setup, model, task_name, "bfloat16")[2]
             name, task, wide = middle_layer(setup, model, task_name, "float32")
             one, other = (

@@ -4,7 +4,7 @@ import streamlit as st
 
 from probing.export import report
 from probing.ui import address, comparison, parts, running, show, sidebar, takeaway
-from probing.views import compare, mistakes, names, published, summary, trees
+from probing.views import compare, mistakes, names, published, rank, request_text, trees
 from probing.views.text import text_of
 
 st.title("Recurrence or attention?")
@@ -36,8 +36,8 @@ elif section == "curves":
     for by_model in runs.values():
         show.chart(compare.by_layer(by_model, relative, sidebar.random_weights()))
 elif section == "rank":
-    show.chart(compare.rank_against_control(runs["pos"]))
-    show.table(compare.rank_table(runs["pos"]))
+    show.chart(rank.rank_against_control(runs["pos"]))
+    show.table(rank.rank_table(runs["pos"]))
 elif section == "sentence":
     with running.with_text():
         first = parsed[0][1]
@@ -75,8 +75,8 @@ else:
 
 every = [result for by_model in runs.values() for result in by_model.values()]
 takeaway.panel(
-    [summary.command(result.spec) for result in every],
-    [f"{summary.python(result.spec)}.scores" for result in every],
+    [request_text.command(result.spec) for result in every],
+    [f"{request_text.python(result.spec)}.scores" for result in every],
     {"HTML report": ("comparison.html", lambda: report.html(report.of_comparison(runs)))},
     every[0].info["data"]["credit"],
 )

@@ -5,8 +5,8 @@ import streamlit as st
 from probing import estimate, tasks
 from probing.jobs import BOARD
 from probing.store import bundles, cache, runs
-from probing.ui import address, classroom, notices, running, show, takeaway
-from probing.views import summary
+from probing.ui import address, background, classroom, notices, show, takeaway
+from probing.views import request_text, summary
 
 st.title("Runs")
 
@@ -14,7 +14,7 @@ visitor = classroom.visitor()
 jobs = [j for j in BOARD.jobs() if visitor in j.owners or (j.spec and classroom.may_see(j.spec))]
 for job in jobs:
     if job.active:
-        running.follow(job)
+        background.follow(job)
 for job in [job for job in jobs if job.error][-3:]:
     notices.error(f"{job.title}: {job.error}")
 if not any(job.active for job in jobs):
@@ -30,7 +30,7 @@ for fault in [] if classroom.current() else faults:
 
 if listed:
     titles = {
-        id_: f"{summary.request(result.spec)}, "
+        id_: f"{request_text.request(result.spec)}, "
         + (result.info["created"].replace("T", " ")[:19] if id_ in mine else "precomputed")
         for id_, result in listed.items()
     }

@@ -100,6 +100,11 @@ class RunResult:
         return self.info.get("best_layer")
 
     @property
+    def usual_layer(self) -> int:
+        """The layer to show until one is chosen: the best on dev, or else the middle one."""
+        return self.layers[len(self.layers) // 2] if self.best_layer is None else self.best_layer
+
+    @property
     def id(self) -> str:
         return self.folder.name if self.folder else ""
 

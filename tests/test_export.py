@@ -14,7 +14,7 @@ from probing.plots import arcs, latex
 from probing.plots.arcs import Arc, Trees
 from probing.plots.chart import Table
 from probing.spec import RunSpec
-from probing.views import compare, labels, summary, trees
+from probing.views import compare, labels, request_text, summary, trees
 from probing.views.text import text_of
 from tests.helpers import cli, value
 
@@ -119,7 +119,7 @@ def test_the_shown_command_reproduces_its_request():
         rank=2,
         columns={"group": ""},
     )
-    parsed = run.make_context("run", shlex.split(summary.command(spec))[2:]).params
+    parsed = run.make_context("run", shlex.split(request_text.command(spec))[2:]).params
     del parsed["as_json"]
     columns = take_columns(parsed)
     assert RunSpec(**parsed, columns=columns) == spec

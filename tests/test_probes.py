@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from probing.metrics import trees
-from probing.probes import controls, sentence, training
+from probing.probes import controls, sentence, training, whitening
 from probing.probes.linear import Linear
 from probing.probes.online_code import online_code
 from probing.probes.structural import Structural
@@ -133,7 +133,7 @@ def test_the_tree_probes_gradients_equal_autograds(monkeypatch, target):
 
 def test_the_second_moment_in_bands_is_the_plain_product():
     x = torch.randn(50, 500, generator=training.generator(0))
-    assert torch.allclose(training.second_moment(x.split(20)), x.T @ x / 50, atol=1e-5)
+    assert torch.allclose(whitening.second_moment(x.split(20)), x.T @ x / 50, atol=1e-5)
 
 
 def test_control_labels_follow_the_training_tags_and_are_the_same_in_every_process():

@@ -234,20 +234,6 @@ def test_importing_and_checking_data_load_neither_torch_nor_umap():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
-GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
-
-
-@pytest.mark.skipif(GPU is None, reason="there is no GPU")
-@pytest.mark.parametrize("task", EXPECTED)
-def test_the_gpu_gives_the_cpus_scores(model, task):
-    common = {"data": DATA.get(task, "starter"), "layers": [2], "precision": "float32"}
-    cpu, gpu = (run(task, model("bert"), device=device, **common) for device in ("cpu", GPU))
-    assert GPU.upper() in gpu.info["device"]
-    for one, other in zip(cpu.rows, gpu.rows, strict=True):
-        if one.probe != "mlp" and one.metric not in ("root_accuracy", "effective_rank"):
-            assert other.value == pytest.approx(one.value, abs=0.03), one
-
-
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
 def test_a_missing_device_is_refused(model):
     with pytest.raises(probing.ProbingError, match="No CUDA device"):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from probing.cli import data, inspect, lstm, run, saved, serve, sweep
+from probing.cli import cache, data, inspect, lstm, report, run, saved, serve, sweep
 from probing.errors import ProbingError, disk_faults
 
 
@@ -37,8 +37,8 @@ for _command in (
     data.fetch,
     lstm.lstm,
     saved.runs,
-    saved.report,
-    saved.cache,
+    report.report,
+    cache.cache,
     sweep.sweep,
 ):
     main.add_command(_command)

@@ -4,8 +4,11 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import click
+
+from probing import files
 
 
 def printable(text: str) -> str:
@@ -21,6 +24,12 @@ def say(text: str = "", err: bool = False) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", err=True)
+
+
+def write(out: Path, content: bytes) -> None:
+    with files.atomic(out) as temporary:
+        temporary.write_bytes(content)
+    say(f"Wrote {out}.")
 
 
 def as_json(value: object) -> None:

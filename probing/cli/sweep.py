@@ -15,7 +15,7 @@ def sweep(file: Path, scheduler: str | None) -> None:
     """Run models × datasets × tasks × seeds from a TOML file, skipping what is done."""
     from probing import terminal
     from probing.sweep import cluster, local, plan
-    from probing.views import summary
+    from probing.views import request_text, summary
 
     specs, warnings = plan.read_plan(file)
     output.warn(warnings)
@@ -30,7 +30,9 @@ def sweep(file: Path, scheduler: str | None) -> None:
         )
     cells = {spec: saved.get(spec) or fresh[spec] for spec in specs}
     table = summary.listing([cell for cell in cells.values() if not isinstance(cell, str)])
-    failed = {summary.request(spec): cell for spec, cell in cells.items() if isinstance(cell, str)}
+    failed = {
+        request_text.request(spec): cell for spec, cell in cells.items() if isinstance(cell, str)
+    }
     output.table(table.header, [*table.rows, *([name, "–", "–", "failed"] for name in failed)])
     if failed:
         causes = "".join(f"\n{name}: {cause}" for name, cause in failed.items())

@@ -9,55 +9,10 @@ from probing.data.words import split_words
 from probing.errors import ProbingError
 
 _COMMON_ENGLISH = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "with",
-        "by",
-        "from",
-        "and",
-        "or",
-        "but",
-        "not",
-        "n't",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "did",
-        "will",
-        "would",
-        "can",
-        "i",
-        "you",
-        "he",
-        "she",
-        "it",
-        "we",
-        "they",
-        "this",
-        "that",
-        "my",
-        "his",
-        "her",
-        "their",
-        "up",
-        "off",
-    ]
+    """
+    the a an of to in on at for with by from and or but not n't is are was were be been has have
+    had do does did will would can i you he she it we they this that my his her their up off
+    """.split()  # noqa: SIM905
 )
 
 

@@ -17,8 +17,9 @@ from probing.views import (
     geometry,
     markup,
     mistakes,
-    names,
     published,
+    rank,
+    request_text,
     summary,
     trees,
     verbs,
@@ -48,18 +49,18 @@ class Section:
 def _about(result: RunResult) -> Table:
     versions = ", ".join(f"{name} {version}" for name, version in result.info["versions"].items())
     rows = [
-        ("Command", summary.command(result.spec)),
+        ("Command", request_text.command(result.spec)),
         ("Computed on", summary.provenance(result)),
         ("Model revision or hash", result.info["model"]["fingerprint"]),
         ("Data", result.info["data"]["credit"] or result.spec.data),
         ("Libraries", versions),
         *(("Note", warning) for warning in result.warnings),
     ]
-    return Table(f"How it was made: {summary.request(result.spec)}", ["", ""], rows)
+    return Table(f"How it was made: {request_text.request(result.spec)}", ["", ""], rows)
 
 
 def _pictures(result: RunResult) -> Iterator[Item]:
-    layer = names.chosen_layer(result, None)
+    layer = result.usual_layer
     for name in views.charts(result):
         with contextlib.suppress(NeedsDownload):
             if name == "projection":
@@ -77,7 +78,7 @@ def of_run(result: RunResult) -> list[Section]:
     study: list[Item] = []
     if "particle" in result.views:
         study += [f"Published values are from {published.VERB_STUDY}.", verdict(result)]
-        study.append(verbs.by_verb(result, names.chosen_layer(result, None)))
+        study.append(verbs.by_verb(result, result.usual_layer))
     items = [
         summary.peak(result),
         *study,
@@ -98,7 +99,7 @@ def of_comparison(runs: compare.Runs) -> list[Section]:
             f(runs, rule) for f in (compare.tag_table, compare.tree_table, compare.differences)
         ]
     items += [compare.by_layer(by_model) for by_model in runs.values()]
-    items += [compare.rank_against_control(runs["pos"]), compare.rank_table(runs["pos"])]
+    items += [rank.rank_against_control(runs["pos"]), rank.rank_table(runs["pos"])]
     tagged, parsed = tuple(runs["pos"].items()), tuple(runs["distance"].items())
     items.append(mistakes.length_correlation(tagged))
     with contextlib.suppress(NeedsDownload):
@@ -113,7 +114,7 @@ def _known(task: str, model: str, data: str) -> RunResult:
     found = lookup.best_known(spec)
     if found is None:
         raise ProbingError(
-            f"The report needs a run that is not saved. First: {summary.command(spec)}"
+            f"The report needs a run that is not saved. First: {request_text.command(spec)}"
         )
     return found
 

@@ -120,9 +120,7 @@ def read(sentence: Sentence, results: Sequence[RunResult]) -> Inspection:
         words=list(sentence.words),
         spaces=list(sentence.spaces),
         pieces=reader.pieces,
-        best_layer=main.layers[len(main.layers) // 2]
-        if main.best_layer is None
-        else main.best_layer,
+        best_layer=main.usual_layer,
     )
     tags: Sequence[str] = ()
     if result := by_task.get("pos"):

@@ -3,20 +3,16 @@
 The arithmetic takes NumPy arrays and torch tensors alike, so it can stay on a GPU.
 """
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from probing.arrays import library
+
 MOST_POINTS = 10_000
 _BLOCK = 512
-
-
-def library(array: Any) -> Any:
-    """numpy or torch, whichever the array belongs to."""
-    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
 
 
 def sample_by_class(labels: NDArray[Any], size: int, seed: int) -> NDArray[np.int64]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.metrics.gdv import library
+from probing.arrays import eigen
 
 POINTS = 3000
 COMPONENTS = 50
@@ -21,9 +21,7 @@ Points = NDArray[np.float32]
 
 def _spectrum(x: Any) -> tuple[Any, Any]:
     """The eigenvalues, in rising order, and the eigenvectors of centred vectors' scatter."""
-    scatter = x.T @ x
-    values, vectors = library(x).linalg.eigh(scatter.cpu() if getattr(x, "is_mps", 0) else scatter)
-    return values, library(x).asarray(vectors, device=x.device)
+    return eigen(x.T @ x)
 
 
 def components(z: Any) -> Points:

@@ -2,12 +2,10 @@
 
 import contextlib
 import json
-import math
 import platform
 import time
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -47,16 +45,9 @@ def describe(device: str) -> str:
     return "Apple GPU (MPS)" if device == "mps" else "CPU"
 
 
-def _onednn(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
+def onednn_linear(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
     product: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return product
-
-
-def _gelu_by_sigmoid(x: Tensor) -> Tensor:
-    """GELU's tanh approximation, by 1 + tanh(u) = 2 sigmoid(2u): on a CPU, tanh is the slower."""
-    scale = (8 / math.pi) ** 0.5
-    inner = torch.addcmul(x.new_tensor(scale), x, x, value=0.044715 * scale)
-    return inner.mul_(x).sigmoid_().mul_(x)
 
 
 @cache
@@ -70,7 +61,7 @@ def rates() -> dict[str, float]:
     x, weight = torch.ones(512, 768), torch.ones(1536, 768)
     ways: dict[str, Callable[[], Tensor]] = {
         "default": partial(nn.functional.linear, x, weight),
-        "onednn": partial(_onednn, weight, None, x),
+        "onednn": partial(onednn_linear, weight, None, x),
         "bfloat16": partial(nn.functional.linear, x.bfloat16(), weight.bfloat16()),
     }
     measured = {name: 2e-9 * x.numel() * len(weight) / _seconds(way) for name, way in ways.items()}
@@ -88,30 +79,6 @@ def _seconds(work: Callable[[], Tensor]) -> float:
             work()
             best = min(best, time.perf_counter() - start)
     return best
-
-
-def accelerate(model: nn.Module, settings: Settings) -> None:
-    """Swap in faster forms of the same functions."""
-    plain_cpu = (settings.device, settings.precision) == ("cpu", "float32")
-    onednn = plain_cpu and rates()["onednn"] > 1.05 * rates()["default"]
-    # Weights in oneDNN's own layout are faster still, but take their memory a second time.
-    small = sum(parameter.numel() for parameter in model.parameters()) < 300e6
-    module: Any
-    for module in model.modules():
-        kind = type(module).__name__
-        if kind == "NewGELUActivation":
-            # GPT-2 spells out the tanh approximation in eight passes over memory.
-            fused = partial(nn.functional.gelu, approximate="tanh")
-            module.forward = _gelu_by_sigmoid if plain_cpu else fused
-        elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
-            module.bfloat16()  # Or autocast would convert the weights again for every batch.
-        elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
-            weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
-            if kind == "Conv1D":
-                module.weight.data = weight.t()
-            if small:
-                weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
-            module.forward = partial(_onednn, weight, module.bias)
 
 
 def out_of_memory(error: BaseException) -> bool:

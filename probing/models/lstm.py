@@ -98,8 +98,10 @@ class LstmEncoder:
         # Every sentence starts from the state that ". <eos>" leaves.
         rows = [[*self._start, *pieces, *[0] * (longest - len(pieces))] for pieces in batch]
         states = [self._embedding[torch.tensor(rows, device=self.settings.device)]]
-        for lstm in self._stack:
-            states.append(lstm(states[-1])[0])
+        # Left to itself, cuDNN would round the products to ten bits.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            for lstm in self._stack:
+                states.append(lstm(states[-1])[0])
         return states, len(self._start)
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from probing.data.corpus import Sentence
 from probing.errors import ProbingError
-from probing.models import hardware
+from probing.models import acceleration, hardware
 from probing.models.alignment import WordTokenizer
 from probing.models.encoder import Settings
 
@@ -48,7 +48,7 @@ class TransformerEncoder:
                 f"{name} does not give a vector for each piece of a text ({error}). "
                 "Choose another model."
             ) from error
-        hardware.accelerate(self._model, settings)
+        acceleration.accelerate(self._model, settings)
 
     def _measure(self) -> None:
         """Learn the model's shape and direction by running it: configurations word them freely."""

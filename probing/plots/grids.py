@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.plots.chart import Drawing, Spec, label_width, labelled_axis, plain
+from probing.plots.axes import label_width, labelled_axis
+from probing.plots.chart import Drawing, Spec, plain
 from probing.plots.style import DIVERGING, SEQUENTIAL, VERMILION
 
 _BLUES = [[0, "#F4F7FB"], [0.35, "#9CC7EA"], [1, "#0B4F8A"]]

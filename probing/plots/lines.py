@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from probing.plots.chart import Drawing, Spec, axis, labelled_axis, plain
+from probing.plots.axes import axis, labelled_axis
+from probing.plots.chart import Drawing, Spec, plain
 from probing.plots.style import GREY, Look, faded
 from probing.result import Score
 

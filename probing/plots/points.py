@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.plots.chart import Drawing, axis, plain
+from probing.plots.axes import axis
+from probing.plots.chart import Drawing, plain
 from probing.plots.style import class_looks
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from probing.probes import training
+from probing.probes import training, whitening
 from probing.probes.fitted import Classifier, blocks
 
 BATCH, EPOCHS, RATE, RIDGE = 1024, 4, 0.03, 0.005
@@ -26,10 +26,10 @@ class Linear:
         """One probe for each column of `labels`, which has a row for each row of `x`."""
         if self.published:
             return [self._published(x, y, train, dev) for y in labels.split(1, dim=1)]
-        sample = training.shuffled(train, training.generator(self.seed))[: training.MOMENT_SAMPLE]
+        sample = training.shuffled(train, training.generator(self.seed))[: whitening.MOMENT_SAMPLE]
         mean = torch.stack([block.sum(0) for block in blocks(x, sample)]).sum(0) / len(sample)
-        moment = training.second_moment(block.sub_(mean) for block in blocks(x, sample))
-        white = training.whitener(moment, training.ridge(RIDGE, 1500, x.shape[1], len(train)))
+        moment = whitening.second_moment(block.sub_(mean) for block in blocks(x, sample))
+        white = whitening.whitener(moment, whitening.ridge(RIDGE, 1500, x.shape[1], len(train)))
         steps = EPOCHS * math.ceil(len(train) / BATCH)
         if steps >= 2 * LEAST_STEPS:
             return self._fast(x, labels, train, dev[:0], mean, white, steps)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from probing.arrays import eigen
 from probing.probes import training
 from probing.probes.fitted import Classifier
 
@@ -38,7 +39,7 @@ class Standardised:
         transform = torch.where(spread > 1e-6 * mean.abs(), spread, math.inf).reciprocal()
         points = (x - mean) * transform
         if rank is not None and rank < x.shape[1]:
-            basis = training.eigen(points.T @ points)[1][:, -rank:]
+            basis = eigen(points.T @ points)[1][:, -rank:]
             points, transform = points @ basis, transform[:, None] * basis
         return cls(points, labels, classes, mean, transform)
 

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from probing.probes import training
+from probing.arrays import eigen
+from probing.probes import training, whitening
 from probing.probes.fitted import Projection
 
 
@@ -126,14 +127,14 @@ class Structural:
         def epoch() -> list[Batch]:
             return [self._train[i] for i in torch.randperm(len(self._train), generator=random)]
 
-        sample = epoch()[: 1 + len(self._train) * training.MOMENT_SAMPLE // self._words]
+        sample = epoch()[: 1 + len(self._train) * whitening.MOMENT_SAMPLE // self._words]
         size = x.shape[1], self._words
         if self._pairs:
-            white, weight = _distance_start(x, sample, rank, training.ridge(0.02, 350, *size))
+            white, weight = _distance_start(x, sample, rank, whitening.ridge(0.02, 350, *size))
             predict, gradient = _gram_distances, _distance_gradient
         else:
-            moment = training.second_moment(b.vectors(x)[b.real] for b in sample)
-            white = training.whitener(moment, training.ridge(0.005, 1500, *size))
+            moment = whitening.second_moment(b.vectors(x)[b.real] for b in sample)
+            white = whitening.whitener(moment, whitening.ridge(0.005, 1500, *size))
             weight = torch.randn(x.shape[1], rank, generator=random).to(x.device)
             weight *= (2 / weight.numel()) ** 0.5
             predict, gradient = _depths, _depth_gradient
@@ -189,6 +190,6 @@ def _distance_start(
         sentence, one, other = (batch.gold.triu() == 1).nonzero(as_tuple=True)
         return vectors[sentence, one] - vectors[sentence, other]
 
-    white = training.whitener(training.second_moment(map(edges, sample)), ridge)
-    _, directions = training.eigen(white.T @ training.second_moment(map(centred, sample)) @ white)
+    white = whitening.whitener(whitening.second_moment(map(edges, sample)), ridge)
+    _, directions = eigen(white.T @ whitening.second_moment(map(centred, sample)) @ white)
     return white, directions[:, -rank:].contiguous() * (1.5 / rank) ** 0.5

@@ -1,4 +1,4 @@
-"""What the gradient-trained probes share: whitening, and two ways to run Adam."""
+"""Two ways to run Adam, and their seeded order of examples."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,10 +10,6 @@ from torch import Tensor
 
 Batch = TypeVar("Batch")
 
-MOMENT_SAMPLE = 40_000
-"""Vectors used to estimate a covariance. Whitening only steers the descent, so a sample does."""
-_BAND = 192
-
 
 def generator(seed: int) -> torch.Generator:
     """Always on the CPU, so that a seed means the same on every device."""
@@ -22,42 +18,6 @@ def generator(seed: int) -> torch.Generator:
 
 def shuffled(rows: Tensor, random: torch.Generator) -> Tensor:
     return rows[torch.randperm(len(rows), generator=random).to(rows.device)]
-
-
-def second_moment(blocks: Iterable[Tensor]) -> Tensor:
-    total, count = None, 0
-    for block in blocks:
-        width = block.shape[1]
-        total = block.new_zeros(width, width) if total is None else total
-        # The matrix is symmetric, so only the bands from its diagonal on are multiplied.
-        for start in range(0, width, _BAND):
-            band = slice(start, start + _BAND)
-            total[band, start:].addmm_(block[:, band].T, block[:, start:])
-        count += len(block)
-    assert total is not None
-    return (total.triu() + total.triu(1).T) / max(count, 1)
-
-
-def eigen(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """Eigenvalues in rising order, and their vectors. Apple's GPUs have no such routine."""
-    values, vectors = torch.linalg.eigh(matrix.cpu() if matrix.is_mps else matrix)
-    return values.to(matrix.device), vectors.to(matrix.device)
-
-
-def ridge(least: float, growth: float, width: int, words: int) -> float:
-    """Whitening magnifies noise when there are few words a dimension, so the ridge then grows.
-
-    The rates of growth were chosen on the dev splits of the starter treebank and of EWT samples.
-    """
-    return min(10.0, least + growth * max(0.0, width / words - 0.004) ** 2)
-
-
-def whitener(moment: Tensor, ridge: float) -> Tensor:
-    """The matrix A for which x @ A has nearly unit variance in every direction."""
-    variance = moment.diagonal()
-    scale = torch.where(variance > 1e-10 * variance.median(), variance, math.inf).rsqrt()
-    values, vectors = eigen(moment * scale[:, None] * scale)
-    return scale[:, None] * vectors * (values.clamp_min(0) + ridge).rsqrt()
 
 
 class _Best:

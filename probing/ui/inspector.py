@@ -16,8 +16,8 @@ from probing.models import families
 from probing.result import RunResult
 from probing.spec import RunSpec
 from probing.store import datasets, runs
-from probing.ui import address, classroom, notices, running
-from probing.views import names, summary
+from probing.ui import address, background, classroom, notices, running
+from probing.views import names, request_text
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def choose_probes(model: str) -> RunResult | None:
     }
     titles = {
         "": "EWT, or else starter",
-        **{id_: summary.request(result.spec) for id_, result in own.items()},
+        **{id_: request_text.request(result.spec) for id_, result in own.items()},
     }
     return own.get(
         address.select(
@@ -127,7 +127,7 @@ def side(text: str, model: str, chosen: RunResult | None) -> Side:
         notices.info(
             f"A sentence of your own needs the model {model}, which is not on this machine yet."
         )
-        running.fetch(f"Download {model}", f"fetch-{model}", work.fetch_model, model)
+        background.fetch(f"Download {model}", f"fetch-{model}", work.fetch_model, model)
         st.stop()
     else:
         with st.spinner("Reading the sentence. The first one loads the model."), families.LOCK:

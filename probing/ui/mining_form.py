@@ -12,7 +12,7 @@ from probing.errors import ProbingError
 from probing.jobs import BOARD
 from probing.plots.chart import Table
 from probing.store import datasets
-from probing.ui import classroom, notices, running, show
+from probing.ui import background, classroom, notices, show
 from probing.ui.uploads import name_box, open_links, stored
 
 
@@ -27,7 +27,9 @@ def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, n
         options = {"max_per_verb": most, "verbs": verbs and stored(verbs, scratch / "verbs")}
         sources += [Path(path).expanduser()] * bool(path)
         task = partial(work.mine, sources, name, options, scratch)
-        job = running.start(f"mine-{name}", f"Mining {name}", "side", None, task, scratch=scratch)
+        job = background.start(
+            f"mine-{name}", f"Mining {name}", "side", None, task, scratch=scratch
+        )
     except BaseException:
         files.remove(scratch)
         raise
@@ -54,7 +56,7 @@ def mine() -> None:
     key, name = st.session_state.get("mining", ("", ""))
     job = BOARD.get(key)
     if job and job.active:
-        running.follow(job)
+        background.follow(job)
     elif job and job.error:
         notices.error(job.error)
     elif job and job.state == "done" and datasets.is_name(name):

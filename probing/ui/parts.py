@@ -8,7 +8,7 @@ import streamlit as st
 from probing import work
 from probing.jobs import BOARD
 from probing.result import RunResult
-from probing.ui import address, notices, running, show
+from probing.ui import address, background, notices, running, show
 from probing.views import curves, geometry, names
 from probing.views.text import text_of
 
@@ -47,12 +47,12 @@ def projection(result: RunResult, layer: int, chosen: str) -> dict[str, Any]:
                 or (not job.active and st.button("Try UMAP again"))
             ):
                 title = f"UMAP of {names.subject(result)}"
-                job = running.start(
+                job = background.start(
                     f"umap-{result.id}", title, "side", result.spec, work.umap, result.folder
                 )
             if job.active:
                 st.caption("PCA is shown until UMAP arrives. Its first start can take two minutes.")
-                running.follow(job, ready=lambda: geometry.has_umap(result, layer, chosen))
+                background.follow(job, ready=lambda: geometry.has_umap(result, layer, chosen))
             elif job.error:
                 notices.error(job.error)
         show.chart(geometry.projection(result, layer, chosen, method, choices["colour"]))

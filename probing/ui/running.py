@@ -1,9 +1,7 @@
 """Getting a run onto the page: found, started by itself, or offered with its cost."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
@@ -11,27 +9,15 @@ from probing import estimate, files, lookup, work
 from probing.errors import ProbingError
 from probing.jobs import BOARD, Job, Lane
 from probing.models import families
-from probing.result import RunResult, Score
+from probing.result import RunResult
 from probing.spec import RunSpec
 from probing.store import datasets, runs
-from probing.ui import address, classroom, notices, show
-from probing.views import curves, summary
+from probing.ui import address, classroom, notices
+from probing.ui.background import fetch, follow, start
+from probing.views import request_text, summary
 from probing.views.text import NeedsDownload
 
 QUICK_SECONDS = 60
-
-
-def start(
-    key: str,
-    title: str,
-    lane: Lane,
-    spec: RunSpec | None,
-    task: Callable[..., Any],
-    *arguments: Any,
-    scratch: Path | None = None,
-) -> Job:
-    job = Job(key, title, lane, {classroom.visitor()}, spec, scratch)
-    return BOARD.submit(job, task, *arguments)
 
 
 def _key(spec: RunSpec) -> str:
@@ -42,29 +28,7 @@ def _start_run(spec: RunSpec) -> Job:
     seconds = estimate.estimate(spec).seconds
     classroom.check_job(seconds)
     lane: Lane = "quick" if seconds < QUICK_SECONDS else "long"
-    return start(_key(spec), summary.request(spec), lane, spec, work.run, spec)
-
-
-def progress(job: Job) -> None:
-    status = job.status()
-    left = f", about {estimate.duration(status['left'])} left" if status.get("left") else "…"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        share = min(1.0, status.get("share") or 0.0)
-        st.progress(share, notices.text(f"{job.title}. {status['stage']}{left}"))
-        if classroom.visitor() in job.owners and st.button("Cancel", key=f"cancel-{job.key}"):
-            BOARD.cancel(job, classroom.visitor())
-            st.rerun()
-
-
-@st.fragment(run_every=1.0)
-def follow(job: Job, curve: bool = False, ready: Callable[[], bool] = bool) -> None:
-    """Show a job's progress, and draw the page again when it ends or is `ready`."""
-    if not job.active or ready():
-        st.rerun()
-    progress(job)
-    partial = [Score(*row) for row in job.status().get("scores", ())]
-    if curve and partial and job.spec:
-        show.figure(curves.scores(RunResult(job.spec, partial)), "partial")
+    return start(_key(spec), request_text.request(spec), lane, spec, work.run, spec)
 
 
 def _model_notices(specs: Sequence[RunSpec]) -> None:
@@ -80,7 +44,7 @@ def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: 
         sum(getattr(c, f) for c in per_model) for f in ("disk_bytes", "download_bytes")
     )
     notices.info(
-        f"Not computed yet: {'; '.join(summary.request(spec) for spec in specs)}. "
+        f"Not computed yet: {'; '.join(request_text.request(spec) for spec in specs)}. "
         f"It takes up to about {estimate.duration(seconds)} on this machine's CPU, and "
         f"{estimate.size(disk)} of disk"
         + f", after a download of {estimate.size(download)}" * bool(download)
@@ -161,20 +125,6 @@ def provenance(*shown: RunResult) -> None:
         elif job.error:
             notices.error(job.error)
     _model_notices([result.spec for result in shown])
-
-
-def fetch(label: str, key: str, task: Callable[..., Any], name: str) -> None:
-    """A button that starts a download, and then its progress."""
-    job = BOARD.get(f"fetch-{name}")
-    if not (job and job.active) and st.button(
-        notices.text(label), key=key, icon=":material/download:"
-    ):
-        classroom.check_job()
-        job = start(f"fetch-{name}", f"Getting {families.title(name)}", "side", None, task, name)
-    if job and job.active:
-        follow(job)
-    elif job and job.error:
-        notices.error(job.error)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from probing.spec import Pooling, Precision, Recipe, RunSpec
 from probing.store import datasets, runs
 from probing.tasks.base import Task
 from probing.ui import address, classroom, notices, running
-from probing.views import names, summary
+from probing.views import request_text
 
 Suits = Callable[[type[Task]], bool]
 
@@ -173,7 +173,7 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
     with st.sidebar:
         result = opened(suits)
         if result is not None:
-            st.markdown(f"**Saved run**  \n{notices.text(summary.request(result.spec))}")
+            st.markdown(f"**Saved run**  \n{notices.text(request_text.request(result.spec))}")
             st.button("Choose another", on_click=address.put, kwargs={"run": None})
             place = st.container()
         else:
@@ -187,7 +187,7 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
             if outline := families.family(spec.model).outline(spec.model):
                 address.layer(range(outline.layers), outline.layers // 2)
             st.stop()
-        return result, address.layer(result.layers, names.chosen_layer(result, None))
+        return result, address.layer(result.layers, result.usual_layer)
 
 
 def random_weights() -> bool:

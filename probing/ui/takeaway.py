@@ -10,7 +10,7 @@ from probing.export import formats, report
 from probing.result import RunResult
 from probing.store import bundles, datasets
 from probing.ui import notices, show
-from probing.views import summary
+from probing.views import request_text
 
 
 def files(result: RunResult, layer: int | None = None) -> show.Files:
@@ -58,7 +58,10 @@ def of_run(result: RunResult, layer: int, figures: Mapping[str, Mapping[str, Any
         f"result.figure({', '.join([repr(name), *(f'{k}={v!r}' for k, v in choices.items())])})"
         for name, choices in figures.items()
     ]
-    python = [f"result = {summary.python(result.spec)}", *calls]
+    python = [f"result = {request_text.python(result.spec)}", *calls]
     panel(
-        [summary.command(result.spec)], python, files(result, layer), result.info["data"]["credit"]
+        [request_text.command(result.spec)],
+        python,
+        files(result, layer),
+        result.info["data"]["credit"],
     )

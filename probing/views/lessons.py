@@ -12,7 +12,6 @@ from probing.data.text import read_text
 from probing.errors import ProbingError
 from probing.result import pick
 from probing.spec import RunSpec
-from probing.views import names
 
 KINDS = ("predict", "chart", "sentence", "cloud", "check")
 _BLOCK = re.compile(rf"(?ms)^```({'|'.join(KINDS)})[ \t]*\n(.*?)^```[ \t]*$")
@@ -75,7 +74,7 @@ def _value(query: str) -> str:
                 f"{{{{{query}}}}} needs a run of {task} on {model} and {data}. Run it."
             )
         if metric == "best_layer":
-            return str(names.chosen_layer(result, None))
+            return str(result.usual_layer)
         form = _FORMATS[wanted.pop("as", "number" if metric == "gdv" else "percent")]
         layer = wanted.pop("layer", "best")
         scores = pick(
@@ -85,7 +84,7 @@ def _value(query: str) -> str:
         )
         if baseline := wanted.pop("baseline", None):
             return form.format(pick(scores, condition="baseline", probe=baseline)[0].value)
-        known = {"best": names.chosen_layer(result, None), "last": result.layers[-1]}
+        known = {"best": result.usual_layer, "last": result.layers[-1]}
         usual = {"weights": "trained", "condition": "task", "view": result.views[0]}
         usual |= {} if metric == "gdv" else {"probe": tasks.task(task).probes[0]}
         layer = known[layer] if layer in known else int(layer)

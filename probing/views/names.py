@@ -78,10 +78,8 @@ def cell(scores: list[Score]) -> str:
 
 
 def chosen_layer(result: RunResult, layer: int | None) -> int:
-    """The given layer, or else the best on dev, or else the middle one."""
     if layer is None:
-        best = result.best_layer
-        return result.layers[len(result.layers) // 2] if best is None else best
+        return result.usual_layer
     if layer not in result.layers:
         raise ProbingError(f"This run has no layer {layer}. It has: {result.layers}.")
     return layer

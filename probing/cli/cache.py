@@ -1,0 +1,26 @@
+"""probing cache."""
+
+import click
+
+from probing import paths
+from probing.cli import output
+
+
+@click.group()
+def cache() -> None:
+    """The disposable store of extracted vectors."""
+
+
+@cache.command()
+def clear() -> None:
+    """Free the cache, except what a run is writing. Saved runs and datasets stay."""
+    from probing.estimate import size
+    from probing.store import cache as store
+
+    output.say(f"Freed {size(store.free())}.")
+
+
+@cache.command()
+def where() -> None:
+    """Print PROBING_HOME, which holds the cache, saved runs, datasets and a teacher's lessons."""
+    output.say(str(paths.home()))

@@ -1,0 +1,42 @@
+"""Faster forms of the functions inside a model."""
+
+import math
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from probing.models import hardware
+from probing.models.encoder import Settings
+
+
+def _gelu_by_sigmoid(x: Tensor) -> Tensor:
+    """GELU's tanh approximation, by 1 + tanh(u) = 2 sigmoid(2u): on a CPU, tanh is the slower."""
+    scale = (8 / math.pi) ** 0.5
+    inner = torch.addcmul(x.new_tensor(scale), x, x, value=0.044715 * scale)
+    return inner.mul_(x).sigmoid_().mul_(x)
+
+
+def accelerate(model: nn.Module, settings: Settings) -> None:
+    """Swap in faster forms of the same functions."""
+    plain_cpu = (settings.device, settings.precision) == ("cpu", "float32")
+    onednn = plain_cpu and hardware.rates()["onednn"] > 1.05 * hardware.rates()["default"]
+    # Weights in oneDNN's own layout are faster still, but take their memory a second time.
+    small = sum(parameter.numel() for parameter in model.parameters()) < 300e6
+    module: Any
+    for module in model.modules():
+        kind = type(module).__name__
+        if kind == "NewGELUActivation":
+            # GPT-2 spells out the tanh approximation in eight passes over memory.
+            fused = partial(nn.functional.gelu, approximate="tanh")
+            module.forward = _gelu_by_sigmoid if plain_cpu else fused
+        elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
+            module.bfloat16()  # Or autocast would convert the weights again for every batch.
+        elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
+            weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
+            if kind == "Conv1D":
+                module.weight.data = weight.t()
+            if small:
+                weight = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+            module.forward = partial(hardware.onednn_linear, weight, module.bias)

@@ -1,0 +1,44 @@
+"""Whitening, which lets a probe converge in a few epochs."""
+
+import math
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from probing.arrays import eigen
+
+MOMENT_SAMPLE = 40_000
+"""Vectors used to estimate a covariance. Whitening only steers the descent, so a sample does."""
+_BAND = 192
+
+
+def second_moment(blocks: Iterable[Tensor]) -> Tensor:
+    total, count = None, 0
+    for block in blocks:
+        width = block.shape[1]
+        total = block.new_zeros(width, width) if total is None else total
+        # The matrix is symmetric, so only the bands from its diagonal on are multiplied.
+        for start in range(0, width, _BAND):
+            band = slice(start, start + _BAND)
+            total[band, start:].addmm_(block[:, band].T, block[:, start:])
+        count += len(block)
+    assert total is not None
+    return (total.triu() + total.triu(1).T) / max(count, 1)
+
+
+def ridge(least: float, growth: float, width: int, words: int) -> float:
+    """Whitening magnifies noise when there are few words a dimension, so the ridge then grows.
+
+    The rates of growth were chosen on the dev splits of the starter treebank and of EWT samples.
+    """
+    return min(10.0, least + growth * max(0.0, width / words - 0.004) ** 2)
+
+
+def whitener(moment: Tensor, ridge: float) -> Tensor:
+    """The matrix A for which x @ A has nearly unit variance in every direction."""
+    variance = moment.diagonal()
+    scale = torch.where(variance > 1e-10 * variance.median(), variance, math.inf).rsqrt()
+    values, vectors = eigen(moment * scale[:, None] * scale)
+    white: Tensor = scale[:, None] * vectors * (values.clamp_min(0) + ridge).rsqrt()
+    return white
