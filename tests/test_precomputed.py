@@ -57,6 +57,14 @@ def test_a_shipped_example_is_what_the_shipped_probes_give(home):
             )
 
 
+def test_the_tree_lessons_arc_comes_and_goes_as_it_says(home):
+    text = "The keys to the old cabinet are lying on the table."
+    heads = examples.precomputed(text, inspection.probe_runs("bert-base-uncased")).heads
+    joined = [tree[1] == 7 or tree[7] == 1 for tree in heads.values()]
+    assert not joined[0]
+    assert not all(joined[joined.index(True) :])
+
+
 def test_the_verdict_follows_the_scores(home):
     from dataclasses import replace
 
