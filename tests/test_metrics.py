@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import probing
 from probing.metrics import folds, projection, trees
+from probing.metrics.correlation import spearman
 from probing.metrics.intervals import Bootstrap
 
 seeds = st.integers(0, 10**6)
@@ -97,6 +98,11 @@ def test_rank_correlations_equal_scipys(seed):
         stats.spearmanr(gold[0], predicted[0])[0], abs=1e-12
     )
     assert np.isnan(trees.kendall_tau(gold, 0 * gold)[0])
+
+
+def test_p_across_few_layers_is_exact():
+    assert spearman([1, 2, 3], [9, 5, 4]) == pytest.approx((-1, 1 / 3))
+    assert spearman([1, 2, 3, 4], [1, 2, 4, 3]) == pytest.approx((0.8, 8 / 24))
 
 
 def test_intervals_resample_whole_units():

@@ -1,9 +1,25 @@
 """Whether a probe's accuracy and the GDV move together across the layers."""
 
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
+import numpy as np
+
 from probing.result import Score, pick
+
+_MOST_EXACT = 8
+
+
+def spearman(one: Sequence[Any], other: Sequence[Any]) -> tuple[float, float]:
+    """r and its two-sided p. For few layers p is exact: the usual formula would go down to 0."""
+    from scipy import stats
+
+    r, p = stats.spearmanr(one, other)
+    if len(one) <= _MOST_EXACT:
+        left, right = (stats.zscore(stats.rankdata(values)) for values in (one, other))
+        p = (abs(np.array(list(permutations(left))) @ right) / len(one) >= abs(r) - 1e-9).mean()
+    return float(r), float(p)
 
 
 def across_layers(scores: Sequence[Score], view: str, probe: str) -> dict[str, Any] | None:
@@ -17,13 +33,13 @@ def across_layers(scores: Sequence[Score], view: str, probe: str) -> dict[str, A
     one, other = [accuracy[layer] for layer in layers], [gdv[layer] for layer in layers]
     if len(layers) < 3 or len(set(one)) < 2 or len(set(other)) < 2:
         return None
-    spearman = stats.spearmanr(one, other)
+    r, p = spearman(one, other)
     return {
         "view": view,
         "probe": probe,
         "layers": len(layers),
         "accuracy_normality_p": float(stats.shapiro(one).pvalue),
         "gdv_normality_p": float(stats.shapiro(other).pvalue),
-        "spearman_r": float(spearman.statistic),
-        "spearman_p": float(spearman.pvalue),
+        "spearman_r": r,
+        "spearman_p": p,
     }

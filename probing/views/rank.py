@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from probing.metrics.correlation import spearman
 from probing.plots import lines, style
 from probing.plots.chart import Chart, Table
 from probing.plots.lines import Series
@@ -36,13 +37,11 @@ def rank_against_control(by_model: Mapping[str, RunResult]) -> Chart:
 
 
 def rank_table(by_model: Mapping[str, RunResult]) -> Table:
-    from scipy.stats import spearmanr
-
     rows = []
     for model, result in by_model.items():
         ranks, controls = ([s.value for s in side] for side in _rank_and_control(result))
         enough = len(ranks) >= 4 and len(set(ranks)) > 1 and len(set(controls)) > 1
-        r, p = spearmanr(ranks, controls) if enough else (None, None)
+        r, p = spearman(ranks, controls) if enough else (None, None)
         verdict = (
             "too few layers" if p is None or r is None else "yes" if r > 0 and p < 0.05 else "no"
         )
