@@ -32,6 +32,7 @@ def test_every_page_opens_on_real_charts_with_nothing_downloaded(page, server, a
     drawn(page, ":is(.scatterlayer .point, .heatmaplayer image)")
     assert not errors(page)
     assert not page.get_by_test_id("stProgress").count()
+    assert page.locator(".js-plotly-plot:has(canvas)").count() <= 4  # Browsers allow few.
     if address == "layers?data=ewt":
         expect(page.get_by_role("button", name="Download ewt")).to_be_visible()
 

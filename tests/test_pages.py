@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import transformers
 
 from benchmarks.visitor import Visitor
 from probing.plots import grids
@@ -149,13 +150,35 @@ def test_an_unsuitable_model_gets_one_message(visitor, model, awkward, tmp_path,
     assert cause in error
 
 
-def test_new_weights_under_the_same_path_give_a_new_curve(visitor, awkward, tmp_path):
-    def spread(seed):
-        tiny.save("gpt2", tmp_path, seed)
-        seen = visitor.wait_for("layers", model=tmp_path, data=awkward, split="dev")
-        return seen.charts
+def test_a_model_that_cannot_be_downloaded_gets_one_message(visitor, awkward):
+    (error,) = visitor.wait_for("layers", model="someone/some-model", data=awkward).errors
+    assert "cannot be reached" in error
 
-    assert spread(1) != spread(2)
+
+def test_a_half_precision_model_with_a_huge_and_a_constant_dimension(
+    visitor, model, awkward, tmp_path
+):
+    network = transformers.AutoModel.from_pretrained(model("gpt2")).requires_grad_(False)
+    for projection in (network.h[0].attn.c_proj, network.h[0].mlp.c_proj):
+        projection.bias[0] = 60_000  # Their sum is beyond float16.
+    network.ln_f.weight[1] = 0
+    network.half().save_pretrained(tmp_path)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model("gpt2"), padding_side="left")
+    tokenizer.save_pretrained(tmp_path)
+    printed = cli_json("run", "pos", "--model", tmp_path, "--data", awkward)
+    assert None not in [row["value"] for row in printed["scores"]]
+    seen = visitor.wait_for("geometry", model=tmp_path, data=awkward, layer=1, method="pca")
+    cloud, gdv, _ = (json.loads(chart)["data"] for chart in seen.charts)
+    assert np.std([x for trace in cloud for x in trace["x"]]) > 0.1
+    assert np.isfinite(gdv[0]["y"]).all()
+
+
+def test_new_weights_under_the_same_path_give_a_new_curve(visitor, awkward, tmp_path):
+    def charts(seed):
+        tiny.save("gpt2", tmp_path, seed)
+        return visitor.wait_for("layers", model=tmp_path, data=awkward).charts
+
+    assert charts(1) != charts(2)
 
 
 def test_visitors_who_type_at_once_share_one_model(server):

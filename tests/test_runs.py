@@ -143,6 +143,7 @@ def test_a_feature_is_probed_on_the_words_that_have_it(model, tmp_path):
         run("feature", model("bert"), path, feature="Tense")
 
 
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("task", ["pos", "distance", "depth", "classify"])
 @pytest.mark.parametrize("option", [{"recipe": "published"}, {"rank": 1}, {"seed": 3}])
 def test_each_option_changes_the_probe(model, task, option):
