@@ -139,6 +139,10 @@ def test_lines_that_are_no_rows_of_an_export_are_counted(tmp_path: Path) -> None
     assert f"line {len(EXPORT.splitlines()) + 1}" in warning
 
 
+def test_an_accent_apart_from_its_letter_loses_no_sentence(tmp_path: Path) -> None:
+    assert mined(tmp_path, "We looked at the cafe\u0301.") == ["We looked at the café."]
+
+
 def test_lines_with_no_punctuation_stay_apart(tmp_path: Path) -> None:
     lines = ["he gave up the lease", "we look at the stars"]
     assert mined(tmp_path, "\n".join(lines)) == lines

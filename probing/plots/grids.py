@@ -99,8 +99,9 @@ def confusion(
     end = len(classes) - 0.5
     # The margins are worked out here: Plotly finds them by drawing everything three times.
     fixed, room = {"fixedrange": True, "automargin": False}, 40 + label_width(classes)
+    upright = {"tickangle": -90, "tickfont": {"size": 13 if len(classes) <= 24 else 9}}
     layout: Spec = {
-        "xaxis": labelled_axis("Predicted", classes, range=[-0.5, end], tickangle=-90, **fixed),
+        "xaxis": labelled_axis("Predicted", classes, range=[-0.5, end], **upright, **fixed),
         "yaxis": labelled_axis(truth.capitalize(), classes, range=[end, -0.5], **fixed),
         "margin": {"l": room, "b": room, "r": 64, "autoexpand": False},
         "height": room + min(670, max(230, 40 + 23 * len(classes))),

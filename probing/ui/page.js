@@ -6,6 +6,7 @@ if (!window.probingListens) {
     if (!button) return;
     const { chart, format, title, name } = button.dataset;
     const plot = document.querySelector(`.st-key-${chart} .js-plotly-plot`);
+    const { margin } = plot.layout;
     // Always dark on white, whatever the page's theme.
     const layout = {
       ...plot.layout,
@@ -14,7 +15,7 @@ if (!window.probingListens) {
       font: { family: "sans-serif", size: 14, color: "#1f2430" },
       paper_bgcolor: "white",
       plot_bgcolor: "white",
-      margin: { l: 20, r: 20, t: 60, b: 20 },
+      margin: { ...(margin.autoexpand === false ? margin : { l: 20, r: 20, b: 20 }), t: 60 },
     };
     window.Plotly.downloadImage(
       { data: plot.data, layout },

@@ -1,6 +1,7 @@
 """Hits in plain text: one sentence a line, hard-wrapped lines or running paragraphs."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -90,7 +91,8 @@ def _unwrapped(block: Sequence[str]) -> Iterator[str]:
 
 
 def _sentences(paragraph: str) -> Iterator[str]:
-    text = " ".join(_INVISIBLE.sub(" ", paragraph).split())
+    # Some programs write an accent apart from its letter, and the word would not count as one.
+    text = " ".join(_INVISIBLE.sub(" ", unicodedata.normalize("NFC", paragraph)).split())
     lower_case = text.islower()
     start = 0
     for stop in _STOP.finditer(text):
