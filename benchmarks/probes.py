@@ -16,7 +16,7 @@ from probing.probes.training import generator
 
 _SCHEDULES: dict[str, dict[str, float]] = {
     "the published recipe": {},
-    "the same with Hewitt and Manning's schedule": {"patience": 5, "cut": 0.1},
+    "the same with Hewitt and Manning's schedule": {"patience": 5, "cut": 0.1, "gain": 1e-4},
 }
 
 

@@ -170,7 +170,9 @@ class Structural:
             return batch.loss(predict(batch.vectors(x) @ weight))
 
         def dev_loss() -> Tensor:
-            return torch.stack([loss(b) * len(b.rows) for b in self._dev or self._train]).sum()
+            batches = self._dev or self._train
+            total = torch.stack([loss(b) * len(b.rows) for b in batches]).sum()
+            return total / sum(len(b.rows) for b in batches)
 
         training.until_no_gain([weight], loss, epoch, dev_loss, **schedule)
         return Projection(weight.detach())

@@ -29,9 +29,9 @@ class _Best:
         self._kept = [parameter.detach().clone() for parameter in parameters]
 
     @torch.no_grad()
-    def improved(self) -> bool:
+    def improved(self, gain: float = 0) -> bool:
         loss = float(self._dev_loss())
-        if not loss < self._loss:
+        if not loss < self._loss - gain:
             return False
         self._loss, self._kept = loss, [parameter.clone() for parameter in self._parameters]
         return True
@@ -92,10 +92,11 @@ def until_no_gain(
     dev_loss: Callable[[], Tensor],
     patience: int = 3,
     cut: float = 1.0,
+    gain: float = 0.0,
 ) -> None:
     """The published recipe: Adam at 0.001 until `patience` epochs bring no better dev loss.
 
-    Each such epoch multiplies the rate by `cut`.
+    Each such epoch multiplies the rate by `cut`. Better means lower by more than `gain`.
     """
     step = _stepper([parameter.requires_grad_() for parameter in parameters])
     best = _Best(parameters, dev_loss)
@@ -103,7 +104,7 @@ def until_no_gain(
     for _ in range(200):
         for batch in epoch():
             step(torch.autograd.grad(loss(batch), parameters), rate)
-        stale = 0 if best.improved() else stale + 1
+        stale = 0 if best.improved(gain) else stale + 1
         if stale == patience:
             break
         rate *= cut if stale else 1
