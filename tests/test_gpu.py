@@ -1,5 +1,7 @@
 """A GPU gives the CPU's results."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -49,6 +51,18 @@ def test_vectors(model, kind, precision, tolerance):
     gpu = probing.embed(SENTENCES, name, device=GPU, precision=precision)
     for one, other in zip(cpu, gpu, strict=True):
         assert np.linalg.norm(one - other) < tolerance * np.linalg.norm(one)
+
+
+def test_threads_can_share_a_model(model):
+    """Unlike the CPU, a GPU need not repeat its last digits."""
+
+    def vectors(device):
+        return probing.embed(SENTENCES[:1], model("roberta"), device=device, precision="float32")[0]
+
+    expected = vectors("cpu")
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(vectors, [GPU] * 12):
+            assert np.allclose(found, expected, atol=1e-4)
 
 
 def test_an_lstm_that_was_trained_on_the_gpu_runs_on_the_cpu(tmp_path):

@@ -29,7 +29,7 @@ def embed(sentences, folder, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_vectors_equal_a_plain_pass_over_the_joined_text(model, kind):
     tokenizer = transformers.AutoTokenizer.from_pretrained(model(kind))
-    network = transformers.AutoModel.from_pretrained(model(kind))
+    network = transformers.AutoModel.from_pretrained(model(kind), use_kernels=False)
     encoded = tokenizer(" ".join(WORDS), return_tensors="pt", return_special_tokens_mask=True)
     with torch.no_grad():
         states = (network.encoder if kind == "t5" else network)(
@@ -144,13 +144,17 @@ def test_the_fast_matrix_paths_give_the_same_vectors(model, kind, monkeypatch):
 def test_threads_can_share_a_model(model):
     families.unload()
     with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(lambda _: embed([WORDS], model("roberta"))[0], range(12)))
+        found = list(
+            pool.map(lambda _: embed([WORDS], model("roberta"), device="cpu")[0], range(12))
+        )
     assert all(np.array_equal(vectors, found[0]) for vectors in found)
 
 
 def test_a_half_precision_checkpoint_is_loaded_in_float32(model, tmp_path):
     shutil.copytree(model("bert"), tmp_path / "half")
-    transformers.AutoModel.from_pretrained(model("bert")).half().save_pretrained(tmp_path / "half")
+    transformers.AutoModel.from_pretrained(model("bert"), use_kernels=False).half().save_pretrained(
+        tmp_path / "half"
+    )
     (vectors,) = embed([["the"]], tmp_path / "half")
     assert not np.array_equal(vectors, vectors.astype(np.float16))
 

@@ -158,7 +158,9 @@ def test_a_model_that_cannot_be_downloaded_gets_one_message(visitor, awkward):
 def test_a_half_precision_model_with_a_huge_and_a_constant_dimension(
     visitor, model, awkward, tmp_path
 ):
-    network = transformers.AutoModel.from_pretrained(model("gpt2")).requires_grad_(False)
+    network = transformers.AutoModel.from_pretrained(
+        model("gpt2"), use_kernels=False
+    ).requires_grad_(False)
     for projection in (network.h[0].attn.c_proj, network.h[0].mlp.c_proj):
         projection.bias[0] = 60_000  # Their sum is beyond float16.
     network.ln_f.weight[1] = 0
