@@ -16,7 +16,7 @@ from probing.models.encoder import Settings
 
 
 def choose(device: str, precision: str, start_token: bool = False) -> Settings:
-    """Resolve "auto". bfloat16 is used only where it is clearly the faster."""
+    """Resolve "auto". A CPU uses bfloat16 only where it is clearly the faster."""
     present = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
