@@ -100,6 +100,13 @@ def test_long_work_waits_to_be_asked_survives_a_reload_and_can_be_cancelled(page
     expect(page.get_by_role("button", name="Try again")).to_be_visible()
 
 
+def test_a_model_that_cannot_be_downloaded_gets_one_message(page, server):
+    # With these options the work is long on any machine, and so waits for the button.
+    visit(page, f"{server.url}/layers?model=no/model&recipe=published&description_length=1")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("cannot be reached")
+
+
 def test_a_bad_address_falls_back_with_a_notice(page, server):
     visit(page, f"{server.url}/layers?layer=99&data=nowhere&task=nothing&seed=-1")
     assert page.get_by_test_id("stAlertContentWarning").count() == 4

@@ -150,11 +150,6 @@ def test_an_unsuitable_model_gets_one_message(visitor, model, awkward, tmp_path,
     assert cause in error
 
 
-def test_a_model_that_cannot_be_downloaded_gets_one_message(visitor, awkward):
-    (error,) = visitor.wait_for("layers", model="someone/some-model", data=awkward).errors
-    assert "cannot be reached" in error
-
-
 def test_a_half_precision_model_with_a_huge_and_a_constant_dimension(
     visitor, model, awkward, tmp_path
 ):
