@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
+import sys
 from collections.abc import Sequence
 
 import openpyxl
@@ -71,3 +74,23 @@ def cli_json(*arguments):
 def value(result, metric, split="test", **wanted):
     (score,) = pick(result.rows, metric=metric, split=split, **wanted)
     return score.value
+
+
+def checkout_with(folder, added):
+    """A copy of the product with further files, given by path. `python -m probing` runs in it."""
+    for name in ("probing", "pages"):
+        shutil.copytree(paths.APP / name, folder / name)
+    shutil.copy(paths.APP / "app.py", folder)
+    (folder / "assets").symlink_to(paths.ASSETS)
+    for name, text in added.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def program(folder, *arguments):
+    """What `python ARGUMENTS` prints in a folder."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
