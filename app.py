@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from probing import paths
+from probing.core import paths
 from probing.ui import gate, shell
 
 PAGES = ["layers", "geometry", "trees", "sentence", "verbs", "compare", "lessons", "data", "runs"]

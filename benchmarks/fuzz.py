@@ -16,14 +16,14 @@ from pathlib import Path
 
 import openpyxl
 
-from probing import paths
-from probing.data import mining
-from probing.data.reading import read_path
-from probing.data.typed import read_typed
-from probing.errors import ProbingError
-from probing.store import bundles, runs
-from probing.sweep.plan import read_plan
-from probing.views import lessons
+from probing.core import paths
+from probing.core.errors import ProbingError
+from probing.data.readers.reading import read_path
+from probing.data.readers.typed import read_typed
+from probing.runs import bundles, store
+from probing.runs.sweep.plan import read_plan
+from probing.studies.verbs import mining
+from probing.ui import lessons
 
 _SPLICES = [
     b"\t",
@@ -73,7 +73,7 @@ def _parsers() -> dict[str, tuple[bytes, Callable[[Path], object]]]:
         return separator.join(path.read_bytes().split(separator)[:count]) + separator
 
     treebank = first(paths.ASSETS / "starter" / "starter-dev.conllu", b"\n\n", 2)
-    run = runs.listing(paths.APP / "tests" / "fixtures" / "format-1" / "runs")[0][0]
+    run = store.listing(paths.APP / "tests" / "fixtures" / "format-1" / "runs")[0][0]
     prose = b"We gave up the plan. Did she look at my old map?\nThey sort out\nthese bills.\n"
     export = b"".join(b"%d\teng\t%s\n" % row for row in enumerate(prose.splitlines()))
     table = first(paths.ASSETS / "example-table.csv", b"\n", 12)

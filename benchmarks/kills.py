@@ -18,12 +18,12 @@ import psutil
 
 from benchmarks import harness
 from benchmarks.visitor import Visitor
-from probing import files, paths, pipeline
-from probing.spec import RunSpec
-from probing.store import runs
+from probing.core import files, paths
+from probing.core.spec import RunSpec
+from probing.runs import runner, store
 
 SPEC = RunSpec(task="pos", model="lstm-small", data="starter", limit=200)
-_RUN = f"runs/{runs.prefix(SPEC)}*"
+_RUN = f"runs/{store.prefix(SPEC)}*"
 # What shows that each stage has begun, and the most seconds to wait after that. An even draw over
 # the whole run would hardly ever fall in a short stage.
 _STAGES = {
@@ -55,7 +55,7 @@ def _stored(home: Path) -> dict[Path, str]:
     return {
         path: files.checksum(path)
         for path in kept
-        if path.is_file() and runs.prefix(SPEC) not in str(path)
+        if path.is_file() and store.prefix(SPEC) not in str(path)
     }
 
 
@@ -82,7 +82,7 @@ def main(kills: int) -> None:
         home = Path(folder) / "home"
         shutil.copytree(paths.APP / "tests" / "fixtures" / "format-1", home)
         os.environ["PROBING_HOME"] = str(home)
-        before, expected = _stored(home), pipeline.run(SPEC)
+        before, expected = _stored(home), runner.run(SPEC)
         for stage in islice(cycle(_STAGES), kills):
             for pattern in (_RUN, "runs/.*.tmp", "locks", "cache/activations", "cache/layers"):
                 for old in list(home.glob(pattern)):
@@ -93,7 +93,7 @@ def main(kills: int) -> None:
             for child in psutil.wait_procs(children, 5)[1]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     tally["FAULT: a process was left"] += child.status() != psutil.STATUS_ZOMBIE
-            tally["FAULT: other scores"] += pipeline.run(SPEC).rows != expected.rows
+            tally["FAULT: other scores"] += runner.run(SPEC).rows != expected.rows
             tally["FAULT: stored work changed"] += _stored(home) != before
     for name, count in sorted(tally.items()):
         print(f"{name}: {count}")

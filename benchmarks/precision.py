@@ -8,8 +8,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.timing import Row, Setup, middle_layer
+from probing.core.result import pick
 from probing.models import hardware
-from probing.result import pick
 
 _PRODUCTS = (torch.ops.aten.mm.default, torch.ops.aten.addmm.default)
 

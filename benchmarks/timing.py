@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 import torch
 
-from probing import lookup, paths, vectors
+from probing.core import paths
+from probing.core.progress import silent
+from probing.core.spec import RunSpec
 from probing.data.named import NAMED
 from probing.models import hardware
-from probing.progress import silent
-from probing.spec import RunSpec
+from probing.runs import lookup, vectors
 
 T = TypeVar("T")
 Row = tuple[str, str, str, str, str, str]

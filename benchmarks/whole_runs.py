@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import Row, Setup, untrained
-from probing.data import conllu
 from probing.data.named import NAMED
+from probing.data.readers import conllu
 
 
 def _run(home: Path, device: str, task: str, model: str, data: str) -> tuple[float, float]:

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from probing.export import report
+from probing.reporting import names, report, request_text, trees
+from probing.reporting.text import text_of
+from probing.studies.recurrence import compare, mistakes, published, rank
 from probing.ui import address, comparison, parts, running, show, sidebar, takeaway
-from probing.views import compare, mistakes, names, published, rank, request_text, trees
-from probing.views.text import text_of
 
 st.title("Recurrence or attention?")
 st.markdown(f"Any two to four models on one treebank, after {published.RECURRENCE_STUDY}.")

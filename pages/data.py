@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from probing.data import datasets
 from probing.data.named import MinedDataset
-from probing.plots.chart import Table
-from probing.store import datasets
+from probing.reporting.plots.chart import Table
 from probing.ui import address, classroom, mining_form, notices, show, upload_form
 
 st.title("Bring your own data")

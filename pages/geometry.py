@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from probing.reporting import geometry
 from probing.ui import parts, show, sidebar, takeaway
-from probing.views import geometry
 
 st.title("How do the classes lie?")
 result, layer = sidebar.result_and_layer(lambda task: task.kind != "trees")

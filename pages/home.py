@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from probing import lookup
-from probing.spec import RunSpec
+from probing.core.spec import RunSpec
+from probing.reporting import headlines
+from probing.runs import lookup
 from probing.ui import show
-from probing.views import headlines
 
 st.title("What does a language model know about grammar?")
 st.markdown(

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from probing import tasks
+from probing.reporting import curves, labels, names, summary
 from probing.ui import address, notices, parts, running, show, sidebar, takeaway
-from probing.views import curves, labels, names, summary
 
 st.title("In which layer is it?")
 result, layer = sidebar.result_and_layer(lambda task: True)

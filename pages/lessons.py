@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from probing import paths
-from probing.ui import address, glossary, lesson, show
-from probing.views import lessons
+from probing.core import paths
+from probing.ui import address, glossary, lesson, lessons, show
 
 texts = lessons.available() | {
     "glossary": glossary.FILE,

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from probing import estimate, tasks
-from probing.jobs import BOARD
-from probing.store import bundles, cache, runs
+from probing import tasks
+from probing.reporting import request_text, summary
+from probing.runs import bundles, cache, estimate, store
+from probing.runs.jobs import BOARD
 from probing.ui import address, background, classroom, notices, show, takeaway
-from probing.views import request_text, summary
 
 st.title("Runs")
 
@@ -21,8 +21,8 @@ if not any(job.active for job in jobs):
     st.caption("Nothing is running. Choosing a model and a dataset on another page starts a run.")
 
 st.header("Saved", anchor=False)
-own, faults = runs.listing(runs.root())
-listed = {r.id: r for r in runs.listing(runs.PRECOMPUTED)[0] if classroom.may_see(r.spec)}
+own, faults = store.listing(store.root())
+listed = {r.id: r for r in store.listing(store.PRECOMPUTED)[0] if classroom.may_see(r.spec)}
 mine = {r.id: r for r in own if classroom.may_see(r.spec)}
 listed = mine | {id_: result for id_, result in listed.items() if id_ not in mine}
 for fault in [] if classroom.current() else faults:
@@ -62,7 +62,7 @@ if listed:
             if result.id in mine and not classroom.current():
                 with st.popover("Delete", key=f"delete-{result.id}"):
                     if st.button("Delete this run for good", type="primary"):
-                        runs.delete(result.id)
+                        store.delete(result.id)
                         st.rerun()
     show.table(summary.listing(list(listed.values())))
 

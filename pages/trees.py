@@ -3,9 +3,9 @@
 import streamlit as st
 
 from probing import tasks
+from probing.reporting import curves, names, summary, trees
+from probing.reporting.text import text_of
 from probing.ui import notices, parts, running, show, sidebar, takeaway
-from probing.views import curves, names, summary, trees
-from probing.views.text import text_of
 
 st.title("Is the parse tree in there?")
 result, layer = sidebar.result_and_layer(lambda task: task.kind == "trees")

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from probing import tasks
+from probing.reporting import geometry, labels, names, summary
+from probing.studies.verbs import published, verb_charts
+from probing.studies.verbs.verdict import verdict
 from probing.tasks.verbs import LEFT_TO_RIGHT
 from probing.ui import address, notices, parts, running, show, sidebar, takeaway
-from probing.views import geometry, labels, names, published, summary, verbs
-from probing.views.verdict import verdict
 
 st.title("Does the model tell *give up* from *look at*?")
 st.markdown(
@@ -26,11 +27,13 @@ with st.container(horizontal=True):
     kinds = address.switch("Probes", "probe", {"linear": "Both linear", **probes}, quiet=True)
     metric, split = parts.metric_and_split(result)
 views = [
-    v for v in result.views if shown == "all" or (v in verbs.STUDY_VIEWS) == (shown == "study")
+    v
+    for v in result.views
+    if shown == "all" or (v in verb_charts.STUDY_VIEWS) == (shown == "study")
 ]
-drawn = list(verbs.STUDY_PROBES) if kinds == "linear" else [kinds]
+drawn = list(verb_charts.STUDY_PROBES) if kinds == "linear" else [kinds]
 random = sidebar.random_weights()
-show.chart(verbs.accuracy(result, views, drawn, metric, split, layer, random))
+show.chart(verb_charts.accuracy(result, views, drawn, metric, split, layer, random))
 notices.caption(
     "Look, take and get are on both sides of the study's split. Cross-validation, under Controls "
     "and options, keeps each lexical verb on one side."
@@ -38,7 +41,9 @@ notices.caption(
     * (split == "split-order")
 )
 show.table(verdict(result))
-show.charts([verbs.gdv(result, views, layer, random), geometry.gdv_against_accuracy(result, views)])
+show.charts(
+    [verb_charts.gdv(result, views, layer, random), geometry.gdv_against_accuracy(result, views)]
+)
 st.markdown(
     "The study reads high accuracy beside a GDV near 0 as a sign of non-linear structure. But GDV "
     "measures **clustering**, not separability. A linear probe that scores near 1 shows that the "
@@ -53,7 +58,7 @@ projected = parts.projection(result, layer, view)
 with running.with_text():
     left, right = st.columns(2)
     with left:
-        show.table(verbs.by_verb(result, layer, view, drawn[0]))
+        show.table(verb_charts.by_verb(result, layer, view, drawn[0]))
     with right:
         tested = "test" if split in ("dev", "cv") else split
         st.markdown(f"**{notices.text(f'The {tested} sentences that layer {layer} gets wrong')}**")

@@ -3,8 +3,8 @@
 The names below are the public interface. Every submodule is internal, and may change.
 """
 
-from probing._api import embed, gdv, inspect, open_run, run, words
-from probing.errors import ProbingError
-from probing.result import RunResult
+from probing.api.functions import embed, gdv, inspect, open_run, run, words
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult
 
 __all__ = ["ProbingError", "RunResult", "embed", "gdv", "inspect", "open_run", "run", "words"]

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from probing import files, inspection, layouts, pipeline, terminal
+from probing import inspection
+from probing.core import files, terminal
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
 from probing.inspection import examples
-from probing.result import RunResult
-from probing.spec import RunSpec
-from probing.store import runs
+from probing.runs import layouts, runner, store
 
 MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small")
 
@@ -34,7 +35,7 @@ def specs() -> Iterator[RunSpec]:
 def ship(result: RunResult) -> None:
     """Copy a run into assets/, made smaller, and without text that is not ours."""
     assert result.folder is not None
-    outcome = runs.read_outcome(result.folder)
+    outcome = store.read_outcome(result.folder)
     outcome.points = {}
     for name, array in outcome.probes.items():
         # An LSTM's nearly silent units can get weights that are too large for float16.
@@ -53,15 +54,15 @@ def ship(result: RunResult) -> None:
         for column in table.select_dtypes(np.float16):
             steps = (table[column].astype(float) / rounded[name]).round()
             table[column] = (steps * rounded[name]).astype(np.float32)
-    for old in runs.PRECOMPUTED.glob(f"{runs.prefix(result.spec)}*"):
+    for old in store.PRECOMPUTED.glob(f"{store.prefix(result.spec)}*"):
         files.remove(old)
     record = {"spec": result.spec.choices(), "seconds": result.seconds, "info": result.info}
-    runs.write(runs.PRECOMPUTED / result.id, outcome, record)
+    store.write(store.PRECOMPUTED / result.id, outcome, record)
 
 
 def inspected_examples() -> str:
     texts = [text for e in examples.examples() for text in (e.text, e.second) if text]
-    shipped = runs.listing(runs.PRECOMPUTED)[0]
+    shipped = store.listing(store.PRECOMPUTED)[0]
     found = {}
     for model in MODELS:
         own = [r for r in shipped if r.spec.model == model]
@@ -75,13 +76,13 @@ def main(only: list[str]) -> None:
         if only and spec.data not in only:
             continue
         with terminal.progress() as progress:
-            result = pipeline.run(spec, progress)
+            result = runner.run(spec, progress)
             if result.folder and result.has("pca"):
                 layouts.add_umap(result.folder, progress)
         ship(result)
         print(spec.task, spec.model, spec.data, result.seconds, flush=True)
     examples.PRECOMPUTED.write_text(inspected_examples(), encoding="utf-8")
-    print(f"assets/ holds {files.size(runs.PRECOMPUTED.parent) / 1e6:.1f} MB.")
+    print(f"assets/ holds {files.size(store.PRECOMPUTED.parent) / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":

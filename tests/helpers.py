@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import openpyxl
 from click.testing import CliRunner
 
-from probing import paths
 from probing.cli import main
-from probing.result import pick
+from probing.core import paths
+from probing.core.result import pick
 
 STARTER = paths.ASSETS / "starter"
 EXAMPLE_TABLE = paths.ASSETS / "example-table.csv"

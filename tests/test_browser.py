@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from probing.views import lessons
+from probing.ui import lessons
 from tests.browsing import choices, choose, drawn, errors, go, new_page, offline, slide, visit
 from tests.helpers import EXAMPLE_TABLE, cli, treebank
 

@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probing import ProbingError, limits
-from probing.data import conllu, splits
+from probing import ProbingError
+from probing.core import limits
+from probing.data import splits
 from probing.data.corpus import Sentence
 from probing.data.named import NAMED
-from probing.data.reading import read_path
+from probing.data.readers import conllu
+from probing.data.readers.reading import read_path
 from tests.helpers import STARTER, cli, cli_json, treebank
 
 CLEAN = treebank("Café/NOUN/2 opens/VERB/0 ./PUNCT/2", "Go/VERB/0")

@@ -7,15 +7,15 @@ from xml.etree import ElementTree
 import pytest
 from safetensors.numpy import load
 
-from probing import lookup
-from probing.data import conllu
-from probing.export import formats, report
-from probing.plots import arcs, latex
-from probing.plots.arcs import Arc, Trees
-from probing.plots.chart import Table
-from probing.spec import RunSpec
-from probing.views import compare, labels, request_text, summary, trees
-from probing.views.text import text_of
+from probing.core.spec import RunSpec
+from probing.data.readers import conllu
+from probing.reporting import formats, labels, report, request_text, summary, trees
+from probing.reporting.plots import arcs, latex
+from probing.reporting.plots.arcs import Arc, Trees
+from probing.reporting.plots.chart import Table
+from probing.reporting.text import text_of
+from probing.runs import lookup
+from probing.studies.recurrence import compare
 from tests.helpers import cli, value
 
 NASTY = [

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import probing
-from probing.data import conllu
-from probing.inspection.verb import find_verb
-from probing.views import labels, trees
-from probing.views.text import text_of
+from probing.data.readers import conllu
+from probing.reporting import labels, trees
+from probing.reporting.text import text_of
+from probing.studies.verbs.finding import find_verb
 from tests.helpers import cli, cli_json, treebank
 
 

@@ -12,7 +12,7 @@ import requests
 
 from benchmarks import harness
 from benchmarks.visitor import Visitor
-from probing import paths
+from probing.core import paths
 
 
 def test_the_wheel_serves_from_another_folder(tmp_path):

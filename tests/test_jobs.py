@@ -6,8 +6,9 @@ import time
 import psutil
 import pytest
 
-from probing import ProbingError, limits
-from probing.jobs import Board, Job
+from probing import ProbingError
+from probing.core import limits
+from probing.runs.jobs import Board, Job
 
 
 def until(condition):

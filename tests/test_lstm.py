@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 import probing
-from probing import files, paths
+from probing.core import files, paths
 from probing.models.families.lstm import REMOTES
 from tests.helpers import STARTER, cli, value
 

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from probing import limits
-from probing.data.inflections import forms
-from probing.data.labelled import read_labelled
-from probing.data.mining import Count, mine, prose
-from probing.data.mining.matching import Matcher
-from probing.data.tables import read_table
-from probing.data.verbs import STUDY, Verb, read_verbs
-from probing.errors import ProbingError
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.data.readers.labelled import read_labelled
+from probing.data.readers.tables import read_table
+from probing.studies.verbs.inflections import forms
+from probing.studies.verbs.mining import Count, mine, prose
+from probing.studies.verbs.mining.matching import Matcher
+from probing.studies.verbs.verb_list import STUDY, Verb, read_verbs
 
 MATCHER = Matcher(STUDY)
 SENTENCES = [

@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from benchmarks.visitor import Visitor
-from probing.plots import grids
+from probing.reporting.plots import grids
 from tests import tiny
 from tests.helpers import cli_json, edited_starter, treebank
 

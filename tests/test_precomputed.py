@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 import probing
-from probing import files, inspection, lookup, paths, pipeline, tasks
+from probing import inspection, tasks
+from probing.core import files, paths
+from probing.core.spec import RunSpec
 from probing.data.named import NAMED
 from probing.inspection import examples
-from probing.spec import RunSpec
-from probing.store import runs
-from probing.views import compare, lessons
-from probing.views.verdict import verdict
+from probing.runs import lookup, runner, store
+from probing.studies.recurrence import compare
+from probing.studies.verbs.verdict import verdict
+from probing.ui import lessons
 
-SHIPPED = runs.listing(runs.PRECOMPUTED)[0]
+SHIPPED = store.listing(store.PRECOMPUTED)[0]
 
 
 def test_assets_are_small_and_hold_no_text_of_ewt():
@@ -28,7 +30,7 @@ def test_assets_are_small_and_hold_no_text_of_ewt():
 def test_everything_on_the_starter_data_is_there(home, model):
     for data in ("starter", "starter-verbs"):
         for task in tasks.fitting(NAMED[data].offers):
-            assert runs.is_precomputed(
+            assert store.is_precomputed(
                 lookup.best_known(RunSpec(task=task.name, model=model, data=data))
             )
 
@@ -39,7 +41,7 @@ def test_everything_on_the_starter_data_is_there(home, model):
 def test_a_recomputed_sample_gives_the_shipped_scores(home, task, data):
     spec = RunSpec(task=task, model="lstm-small", data=data)
     shipped = {row[:7]: row.value for row in lookup.best_known(spec).rows}
-    for row in pipeline.run(spec.but(layers=[1], device="cpu")).rows:
+    for row in runner.run(spec.but(layers=[1], device="cpu")).rows:
         if row.probe != "mlp":  # Where it stops can turn on the last digit of a sum.
             assert row.value == pytest.approx(shipped[row[:7]], rel=0.01, abs=0.02), row
 

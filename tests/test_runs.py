@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import probing
+from probing.core.result import Score, pick
 from probing.data.named import NAMED
-from probing.result import Score, pick
-from probing.views import charts
+from probing.reporting.figures import charts
 from tests.helpers import EXAMPLE_TABLE, cli, cli_json, edited_starter, treebank, value
 
 DATA = {"verbs": "starter-verbs", "classify": EXAMPLE_TABLE}
@@ -87,7 +87,7 @@ def test_one_extraction_serves_every_task_and_layers_do_not_depend_on_each_other
 def test_test_labels_change_no_probe(home, model, tmp_path):
     import shutil
 
-    from probing.store import runs
+    from probing.runs import store
 
     folder = shutil.copytree(NAMED["starter"].local, tmp_path / "data")
     before = run("pos", model("bert"), folder, layers=[1])
@@ -95,7 +95,7 @@ def test_test_labels_change_no_probe(home, model, tmp_path):
     test.write_text(test.read_text("utf-8").replace("\tNOUN\t", "\tVERB\t"), "utf-8")
     after = run("pos", model("bert"), folder, layers=[1])
     assert pick(before.rows, split="test") != pick(after.rows, split="test")
-    one, other = (runs.arrays(result.folder, "probes") for result in (before, after))
+    one, other = (store.arrays(result.folder, "probes") for result in (before, after))
     assert all(np.array_equal(one[name], other[name]) for name in one)
 
 
@@ -147,11 +147,11 @@ def test_a_feature_is_probed_on_the_words_that_have_it(model, tmp_path):
 @pytest.mark.parametrize("task", ["pos", "distance", "depth", "classify"])
 @pytest.mark.parametrize("option", [{"recipe": "published"}, {"rank": 1}, {"seed": 3}])
 def test_each_option_changes_the_probe(model, task, option):
-    from probing.store import runs
+    from probing.runs import store
 
     common = {"data": DATA.get(task, "starter"), "layers": [1], "limit": 40}
     usual, other = (run(task, model("bert"), **common, **more) for more in ({}, option))
-    one, two = (runs.arrays(result.folder, "probes") for result in (usual, other))
+    one, two = (store.arrays(result.folder, "probes") for result in (usual, other))
     assert any(not np.array_equal(one[name], two[name]) for name in one)
 
 
@@ -165,7 +165,7 @@ def test_description_length_comes_with_its_learning_curve(task):
 
 
 def test_verbs_are_cross_validated_by_lexical_verb_and_left_to_right_models_say_so(model):
-    from probing import lookup
+    from probing.runs import lookup
 
     result = run("verbs", model("gpt2"), "starter-verbs", limit=300, cross_validate=True)
     assert pick(result.rows, split="cv", probe="particle")
@@ -185,7 +185,7 @@ def test_verbs_are_cross_validated_by_lexical_verb_and_left_to_right_models_say_
 def test_starter_verbs_has_thirty_sentences_for_each_verb_of_the_study():
     from collections import Counter
 
-    from probing.data.verbs import STUDY
+    from probing.studies.verbs.verb_list import STUDY
 
     sentences = NAMED["starter-verbs"].load().sentences
     counts = Counter((s.group, s.label, s.split) for s in sentences)

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import probing
-from probing import views
-from probing.spec import Columns, RunSpec
-from probing.store import datasets, runs
+from probing.core.spec import Columns, RunSpec
+from probing.data import datasets
+from probing.reporting import figures
+from probing.runs import store
 from tests.helpers import EXAMPLE_TABLE, cli, cli_json
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
@@ -19,16 +20,16 @@ FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 @pytest.fixture
 def stored(home):
     shutil.copytree(FORMAT_1, home)
-    return runs.listing(runs.root())[0]
+    return store.listing(store.root())[0]
 
 
 def test_runs_of_format_1_open_without_their_model_cache_or_data(stored):
     assert {result.spec.task for result in stored} == {"pos", "distance", "classify"}
     for result in stored:
-        assert result.id.startswith(runs.prefix(result.spec))
+        assert result.id.startswith(store.prefix(result.spec))
         saved = json.loads((result.folder / "scores.json").read_text())
         assert result.scores["value"].tolist() == [row["value"] for row in saved]
-        for name in views.charts(result):
+        for name in figures.charts(result):
             assert result.figure(name, **({"method": "pca"} if name == "projection" else {})).data
 
 

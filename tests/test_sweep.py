@@ -7,14 +7,13 @@ import time
 
 import pytest
 
-from probing import lookup
-from probing.spec import RunSpec
-from probing.store import runs
+from probing.core.spec import RunSpec
+from probing.runs import lookup, store
 from tests.helpers import STARTER, cli
 
 
 def scores():
-    return {result.id: result.rows for result in runs.listing(runs.root())[0]}
+    return {result.id: result.rows for result in store.listing(store.root())[0]}
 
 
 def test_a_sweep_survives_a_failed_cell_and_skips_what_is_done(home, tmp_path):

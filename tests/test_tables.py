@@ -15,13 +15,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probing import limits
-from probing.data.cells import guarded, shown, unguarded
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.core.spec import Columns
 from probing.data.corpus import Corpus
-from probing.data.labelled import guess_columns, read_labelled
-from probing.data.tables import read_table
-from probing.errors import ProbingError
-from probing.spec import Columns
+from probing.data.readers.cells import guarded, shown, unguarded
+from probing.data.readers.labelled import guess_columns, read_labelled
+from probing.data.readers.tables import read_table
 from tests.helpers import separated, workbook
 
 ASSETS = Path(__file__).parent.parent / "assets"

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from probing.cli import cache, data, inspect, lstm, report, run, saved, serve, sweep
-from probing.errors import ProbingError, disk_faults
+from probing.core.errors import ProbingError, disk_faults
 
 
 class _Refusal(click.ClickException):

@@ -2,8 +2,8 @@
 
 import click
 
-from probing import paths
 from probing.cli import output
+from probing.core import paths
 
 
 @click.group()
@@ -14,8 +14,8 @@ def cache() -> None:
 @cache.command()
 def clear() -> None:
     """Free the cache, except what a run is writing. Saved runs and datasets stay."""
-    from probing.estimate import size
-    from probing.store import cache as store
+    from probing.runs import cache as store
+    from probing.runs.estimate import size
 
     output.say(f"Freed {size(store.free())}.")
 

@@ -20,8 +20,7 @@ def data() -> None:
 @options.as_json
 def check(path: str, as_json: bool, **columns: Any) -> None:
     """Read a treebank or a table, and say what it holds."""
-    from probing.data import splits
-    from probing.store import datasets
+    from probing.data import datasets, splits
 
     gc.disable()  # The collector would spend a third of the time on objects that all stay.
     try:
@@ -45,8 +44,8 @@ def check(path: str, as_json: bool, **columns: Any) -> None:
 @data.command("list")
 def list_() -> None:
     """The datasets that have a name."""
+    from probing.data import datasets
     from probing.data.named import NAMED
-    from probing.store import datasets
 
     found = [datasets.locate(name) for name in [*NAMED, *datasets.saved_names()]]
     rows = [(d.name, d.title, "here" if d.at_hand else "to download") for d in found]
@@ -63,8 +62,8 @@ def list_() -> None:
 @options.seed
 def mine(paths: tuple[Path, ...], out: Path, **choices: Any) -> None:
     """Find multi-word verbs in plain text, CoNLL-U, BNC XML or the Tatoeba export."""
-    from probing import terminal
-    from probing.data import mining
+    from probing.core import terminal
+    from probing.studies.verbs import mining
 
     with terminal.progress() as progress:
         mined = mining.mine(paths, out, progress=progress, **choices)
@@ -82,13 +81,14 @@ def fetch(models: tuple[str, ...], names: tuple[str, ...]) -> None:
 
     With no options: distilgpt2, bert-base-uncased and ewt, as in the precomputed runs.
     """
-    from probing import pipeline, terminal
-    from probing.errors import ProbingError
+    from probing.core import terminal
+    from probing.core.errors import ProbingError
+    from probing.runs import runner
 
     if not models and not names:
         models, names = ("distilgpt2", "bert-base-uncased"), ("ewt",)
     faults = []
-    for get, wanted in ((pipeline.fetch_model, models), (pipeline.fetch_data, names)):
+    for get, wanted in ((runner.fetch_model, models), (runner.fetch_data, names)):
         for name in wanted:
             try:
                 with terminal.progress() as progress:

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from probing import _api
+from probing.api import functions
 from probing.cli import options, output
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
 
 
 @click.command()
@@ -20,7 +20,7 @@ def inspect(
     text: str, model: str | None, run: str | None, layer: int | None, conllu: bool, as_json: bool
 ) -> None:
     """Show what the probes read from one sentence. TEXT may be CoNLL-U, or - for stdin."""
-    found = _api.inspect(sys.stdin.read() if text == "-" else text, model, run=run)
+    found = functions.inspect(sys.stdin.read() if text == "-" else text, model, run=run)
     layer = found.best_layer if layer is None else layer
     if layer not in found.layers:
         raise ProbingError(f"There is no probe for layer {layer}. Choose among {found.layers}.")

@@ -27,8 +27,8 @@ def train(texts: tuple[Path, ...], out: Path, device: str, **plan: int) -> None:
     """Train an LSTM on files or folders of plain text or CoNLL-U."""
     import torch
 
-    from probing import terminal
-    from probing.data.running_text import read_sentences
+    from probing.core import terminal
+    from probing.data.readers.running_text import read_sentences
     from probing.models import hardware, lstm_training
 
     # Adam's moments for rare words decay into denormal numbers, which CPUs handle very slowly.

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from probing.spec import Columns, Device
+from probing.core.spec import Columns, Device
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

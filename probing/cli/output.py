@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from probing import files
+from probing.core import files
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from probing import _api
+from probing.api import functions
 from probing.cli import output
 
 
@@ -18,12 +18,12 @@ def report(subjects: tuple[str, ...], out: Path, models: tuple[str, ...], data: 
 
     RUN is a run's id, or a study: `verbs` or `compare`, from saved or precomputed runs.
     """
-    from probing.export import report as writer
+    from probing.reporting import report as writer
 
     sections = []
     for subject in subjects:
         if subject in writer.STUDIES:
             sections += writer.study(subject, models, data)
         else:
-            sections += writer.of_run(_api.open_run(subject))
+            sections += writer.of_run(functions.open_run(subject))
     output.write(out, writer.html(sections).encode())

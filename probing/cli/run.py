@@ -6,8 +6,8 @@ from typing import Any, get_args
 import click
 
 from probing.cli import options, output
-from probing.result import RunResult
-from probing.spec import Pooling, Precision, Recipe, RunSpec
+from probing.core.result import RunResult
+from probing.core.spec import Pooling, Precision, Recipe, RunSpec
 
 
 def _layers(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -64,12 +64,13 @@ class _Run(click.Command):
 @options.as_json
 def run(as_json: bool, **choices: Any) -> None:
     """Probe a model's layers for TASK, print the scores and save the run."""
-    from probing import pipeline, terminal
+    from probing.core import terminal
+    from probing.runs import runner
 
     columns = options.take_columns(choices)
     spec = RunSpec.of(**choices, columns=columns)
     with terminal.progress() as progress:
-        result = pipeline.run(spec, progress)
+        result = runner.run(spec, progress)
     output.warn(result.warnings)
     if as_json:
         output.as_json(
@@ -85,7 +86,7 @@ def run(as_json: bool, **choices: Any) -> None:
 
 
 def show(result: RunResult) -> None:
-    from probing.views import summary
+    from probing.reporting import summary
 
     output.say(summary.heading(result) + "\n")
     for table in summary.tables(result):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from probing import _api
+from probing.api import functions
 from probing.cli import output
 
 
@@ -16,8 +16,8 @@ def runs() -> None:
 @runs.command("list")
 def list_() -> None:
     """Your saved runs, the newest first, and then the precomputed ones."""
-    from probing.store import runs as store
-    from probing.views import request_text
+    from probing.reporting import request_text
+    from probing.runs import store as store
 
     own, faults = store.listing(store.root())
     output.warn(faults)
@@ -38,7 +38,7 @@ def show(run: str) -> None:
     """Print a saved run's scores."""
     from probing.cli.run import show as show_result
 
-    result = _api.open_run(run)
+    result = functions.open_run(run)
     output.warn(result.warnings)
     show_result(result)
 
@@ -48,16 +48,16 @@ def show(run: str) -> None:
 @click.option("--out", required=True, type=Path, help="The zip file to write.")
 def export(run: str, out: Path) -> None:
     """Pack a run into one file. It holds the run's sentences too."""
-    from probing.store import bundles
+    from probing.runs import bundles
 
-    output.write(out, bundles.export_run(_api.open_run(run)))
+    output.write(out, bundles.export_run(functions.open_run(run)))
 
 
 @runs.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def import_(file: Path) -> None:
     """Add an exported run to yours."""
-    from probing.store import bundles
+    from probing.runs import bundles
 
     output.say(bundles.import_run(file).id)
 
@@ -66,7 +66,7 @@ def import_(file: Path) -> None:
 @click.argument("run")
 def delete(run: str) -> None:
     """Delete one of your saved runs."""
-    from probing.store import runs as store
+    from probing.runs import store as store
 
     store.delete(run)
     output.say(f"Deleted {run}.")

@@ -7,9 +7,9 @@ import webbrowser
 
 import click
 
-from probing import paths
 from probing.cli import output
-from probing.errors import ProbingError
+from probing.core import paths
+from probing.core.errors import ProbingError
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from probing.cli import output
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
 
 
 @click.command()
@@ -13,9 +13,9 @@ from probing.errors import ProbingError
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 def sweep(file: Path, scheduler: str | None) -> None:
     """Run models × datasets × tasks × seeds from a TOML file, skipping what is done."""
-    from probing import terminal
-    from probing.sweep import cluster, local, plan
-    from probing.views import request_text, summary
+    from probing.core import terminal
+    from probing.reporting import request_text, summary
+    from probing.runs.sweep import cluster, local, plan
 
     specs, warnings = plan.read_plan(file)
     output.warn(warnings)

@@ -3,8 +3,8 @@
 import string
 from dataclasses import replace
 
+from probing.core.errors import ProbingError
 from probing.data.corpus import Sentence, spaced
-from probing.errors import ProbingError
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 

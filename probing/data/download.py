@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from probing import files, paths
-from probing.errors import ProbingError
-from probing.progress import Progress, silent
+from probing.core import files, paths
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress, silent
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from probing import files, paths
-from probing.data import reading
+from probing.core import files, paths
+from probing.core.progress import Progress, silent
+from probing.core.spec import Columns
 from probing.data.corpus import Corpus
 from probing.data.download import Remote
-from probing.progress import Progress, silent
-from probing.spec import Columns
+from probing.data.readers import reading
 
 TREEBANK = frozenset({"UPOS", "HEAD", "DEPREL or FEATS"})
 VERBS = frozenset({"label", "particle"})
@@ -61,7 +61,7 @@ class MinedDataset(Dataset):
         return files.digest_files([found]) if found else None
 
     def fetch(self, progress: Progress = silent) -> list[Path]:
-        from probing.data import mining
+        from probing.studies.verbs import mining
 
         source = self.remotes[0].fetch(progress)
         mined = paths.cache() / "mined" / f"{self.name}-{self.fingerprint()}.csv"

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from probing.core.errors import ProbingError
 from probing.data.corpus import Corpus, Sentence
-from probing.errors import ProbingError
 
 
 def _units(sentences: Sequence[Sentence], among: Sequence[int]) -> list[list[int]]:

@@ -1,11 +1,10 @@
 """Which saved runs' probes read a model's sentence."""
 
-from probing import lookup
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
 from probing.models import families
-from probing.result import RunResult
-from probing.spec import RunSpec
-from probing.store import runs
+from probing.runs import lookup, store
 
 DEFAULT_MODEL = "bert-base-uncased"
 _DEFAULT_DATA = {"pos": "ewt", "distance": "ewt", "depth": "ewt", "verbs": "starter-verbs"}
@@ -23,17 +22,17 @@ def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunR
         base = chosen.spec
     else:
         base = lookup.normalised(RunSpec.of(task="pos", model=model or DEFAULT_MODEL, data="ewt"))
-    every = [r for where in (runs.root(), runs.PRECOMPUTED) for r in runs.listing(where)[0]]
+    every = [r for where in (store.root(), store.PRECOMPUTED) for r in store.listing(where)[0]]
     current = families.family(base.model).fingerprint(base.model)
     own = [
         r
         for r in every
         if r.spec.model == base.model
         and r.has_probes
-        and (runs.is_precomputed(r) or current in (None, r.info["model"]["fingerprint"]))
+        and (store.is_precomputed(r) or current in (None, r.info["model"]["fingerprint"]))
     ]
     stale = chosen and current not in (None, chosen.info["model"]["fingerprint"])
-    if chosen and stale and not runs.is_precomputed(chosen):
+    if chosen and stale and not store.is_precomputed(chosen):
         raise ProbingError(f"{base.model} has changed since that run. Fit its probes again.")
     found = {chosen.spec.task: chosen} if chosen else {}
     for task, usual in _DEFAULT_DATA.items():

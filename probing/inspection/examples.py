@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from probing import paths
+from probing.core import paths
+from probing.core.result import RunResult
 from probing.inspection.findings import Inspection
-from probing.result import RunResult
-from probing.store import runs
+from probing.runs import store
 
 PRECOMPUTED = paths.ASSETS / "examples.json"
 
@@ -39,6 +39,8 @@ def _stored() -> dict[str, dict[str, Any]]:
 
 def precomputed(text: str, results: Sequence[RunResult]) -> Inspection | None:
     """The shipped inspection of this text, if these are the runs that it was made with."""
-    usual = all(runs.is_precomputed(r) and r.spec.data in ("ewt", "starter-verbs") for r in results)
+    usual = all(
+        store.is_precomputed(r) and r.spec.data in ("ewt", "starter-verbs") for r in results
+    )
     found = _stored().get(results[0].spec.model, {}).get(text) if usual else None
     return Inspection(**found) if found else None

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from probing.data import conllu
 from probing.data.corpus import Sentence
+from probing.data.readers import conllu
 
 
 class Labels(BaseModel):

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probing import tasks
-from probing.data import typed
+from probing.core.result import RunResult
 from probing.data.cleaning import cleaned
 from probing.data.corpus import Sentence, Span
+from probing.data.readers import typed
 from probing.inspection.findings import Chances, Inspection, Labels
-from probing.inspection.verb import find_verb
 from probing.metrics import trees
 from probing.models import families
-from probing.result import RunResult
-from probing.store import runs
+from probing.runs import store
+from probing.studies.verbs.finding import find_verb
 from probing.tasks.trees import scored_words
 
 Array = NDArray[Any]
@@ -25,7 +25,7 @@ Array = NDArray[Any]
 
 @lru_cache(maxsize=16)
 def _weights(result: RunResult) -> dict[str, Array]:
-    return {k: v.astype(np.float32) for k, v in runs.arrays(result.folder, "probes").items()}
+    return {k: v.astype(np.float32) for k, v in store.arrays(result.folder, "probes").items()}
 
 
 def _applied(result: RunResult, x: Array, view: str = "word") -> Iterator[tuple[int, Array]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from probing.result import Score, pick
+from probing.core.result import Score, pick
 
 _MOST_EXACT = 8
 

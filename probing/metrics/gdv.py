@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.arrays import library
+from probing.core.arrays import library
 
 MOST_POINTS = 10_000
 _BLOCK = 512

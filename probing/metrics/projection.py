@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from probing.arrays import eigen
+from probing.core.arrays import eigen
 
 POINTS = 3000
 COMPONENTS = 50

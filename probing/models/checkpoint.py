@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from probing.data.text import read_text
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
+from probing.data.readers.text import read_text
 from probing.models import lstm
 
 

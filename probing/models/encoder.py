@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from probing.core.progress import Progress
 from probing.data.corpus import Sentence
-from probing.progress import Progress
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from probing.core.errors import ProbingError
 from probing.data.corpus import Sentence, Span
-from probing.errors import ProbingError
 from probing.models import hardware
 from probing.models.encoder import Encoder
 from probing.models.families import LOCK

@@ -10,8 +10,8 @@ from functools import cache, partial
 import torch
 from torch import Tensor, nn
 
-from probing import files, paths
-from probing.errors import ProbingError
+from probing.core import files, paths
+from probing.core.errors import ProbingError
 from probing.models.encoder import Settings
 
 

@@ -10,9 +10,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from probing import files
+from probing.core import files
+from probing.core.errors import ProbingError, check_format
 from probing.data.corpus import Sentence
-from probing.errors import ProbingError, check_format
 from probing.models.encoder import Settings
 
 FORMAT = 1

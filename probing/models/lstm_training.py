@@ -11,9 +11,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
 from probing.models import lstm
-from probing.progress import Progress
 
 _STREAMS, _STEP = 32, 32
 _SAMPLED = 600

@@ -8,7 +8,7 @@ import transformers
 from huggingface_hub import errors as hub
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
 
 
 def load_pretrained(name: str, local: bool, random_seed: int | None) -> tuple[Any, Any]:

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from probing.core.errors import ProbingError
 from probing.data.corpus import Sentence
-from probing.errors import ProbingError
 from probing.models import acceleration, hardware
 from probing.models.alignment import WordTokenizer
 from probing.models.encoder import Settings

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from probing.arrays import eigen
+from probing.core.arrays import eigen
 from probing.probes import training
 from probing.probes.fitted import Classifier
 

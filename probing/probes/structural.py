@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from probing.arrays import eigen
+from probing.core.arrays import eigen
 from probing.probes import training, whitening
 from probing.probes.fitted import Projection
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from probing.arrays import eigen
+from probing.core.arrays import eigen
 
 MOMENT_SAMPLE = 40_000
 """Vectors used to estimate a covariance. Whitening only steers the descent, so a sample does."""

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
 from probing.tasks.base import Task
 
 

@@ -10,10 +10,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from probing.core.errors import ProbingError
+from probing.core.result import Outcome, Score, number
+from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Span
-from probing.errors import ProbingError
-from probing.result import Outcome, Score, number
-from probing.spec import RunSpec
 
 if TYPE_CHECKING:
     import pandas as pd

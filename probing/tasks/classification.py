@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from probing.core.result import Outcome
 from probing.metrics import gdv, projection
 from probing.probes.fitted import Classifier
 from probing.probes.online_code import online_code
-from probing.result import Outcome
 from probing.tasks.base import plain_score
 
 

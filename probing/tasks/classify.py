@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from probing.core.errors import ProbingError
+from probing.core.result import Outcome, Score
+from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence, Span
-from probing.errors import ProbingError
 from probing.metrics.intervals import Bootstrap
 from probing.probes.controls import commonest_by_key
-from probing.result import Outcome, Score
-from probing.spec import RunSpec
 from probing.tasks.base import Task, score
 
 if TYPE_CHECKING:

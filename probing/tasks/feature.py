@@ -1,8 +1,8 @@
 """Any other label of a word: its dependency relation, or a feature such as Number."""
 
+from probing.core.errors import ProbingError
+from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
-from probing.errors import ProbingError
-from probing.spec import RunSpec
 from probing.tasks.word_labels import WordLabelTask
 
 

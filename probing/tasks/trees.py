@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from probing.core.errors import ProbingError
+from probing.core.result import Outcome
+from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
-from probing.errors import ProbingError
 from probing.metrics.intervals import Bootstrap, Estimate
 from probing.metrics.trees import Array
 from probing.probes.controls import control_tree
-from probing.result import Outcome
-from probing.spec import RunSpec
 from probing.tasks.base import Task, score
 
 if TYPE_CHECKING:

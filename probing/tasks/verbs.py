@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import ClassVar
 
+from probing.core.result import Outcome
+from probing.core.spec import RunSpec
 from probing.data.cleaning import cleaned
 from probing.data.corpus import Corpus, Sentence
-from probing.result import Outcome
-from probing.spec import RunSpec
 from probing.tasks.classify import Classify
 
 LEFT_TO_RIGHT = (

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from probing import limits
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.core.result import Outcome
+from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
-from probing.errors import ProbingError
 from probing.metrics.intervals import Bootstrap
 from probing.probes import controls
-from probing.result import Outcome
-from probing.spec import RunSpec
 from probing.tasks.base import Task, plain_score, score
 
 if TYPE_CHECKING:

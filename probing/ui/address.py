@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from probing.spec import RunSpec
+from probing.core.spec import RunSpec
 from probing.ui import notices
 
 T = TypeVar("T")

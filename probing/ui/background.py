@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from probing import estimate
-from probing.jobs import BOARD, Job, Lane
+from probing.core.result import RunResult, Score
+from probing.core.spec import RunSpec
 from probing.models import families
-from probing.result import RunResult, Score
-from probing.spec import RunSpec
+from probing.reporting import curves
+from probing.runs import estimate
+from probing.runs.jobs import BOARD, Job, Lane
 from probing.ui import classroom, notices, show
-from probing.views import curves
 
 
 def start(

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from probing import limits, lookup
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.core.spec import RunSpec
+from probing.data import datasets
 from probing.data.named import NAMED
-from probing.errors import ProbingError
-from probing.jobs import BOARD
 from probing.models import families
-from probing.spec import RunSpec
-from probing.store import datasets
+from probing.runs import lookup
+from probing.runs.jobs import BOARD
 
 VISITOR_COOKIE = "probing_visitor"
 _MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small")

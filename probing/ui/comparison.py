@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from probing import lookup
-from probing.errors import ProbingError
+from probing.core.errors import ProbingError
+from probing.core.spec import RunSpec
 from probing.models import families
-from probing.spec import RunSpec
+from probing.runs import lookup
+from probing.studies.recurrence import compare
 from probing.ui import address, classroom, running, sidebar
-from probing.views import compare
 
 
 def _models() -> list[str]:

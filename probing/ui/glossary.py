@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from probing import paths
+from probing.core import paths
 
 FILE = paths.ASSETS / "glossary.md"
 

@@ -6,18 +6,19 @@ from functools import lru_cache
 
 import streamlit as st
 
-from probing import inspection, tasks, work
+from probing import inspection, tasks
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
+from probing.data import datasets
 from probing.data.corpus import Sentence
-from probing.data.typed import read_typed
-from probing.errors import ProbingError
+from probing.data.readers.typed import read_typed
 from probing.inspection import Inspection
 from probing.inspection.examples import Example, precomputed
 from probing.models import families
-from probing.result import RunResult
-from probing.spec import RunSpec
-from probing.store import datasets, runs
-from probing.ui import address, background, classroom, notices, running
-from probing.views import names, request_text
+from probing.reporting import names, request_text
+from probing.runs import store
+from probing.ui import address, background, classroom, notices, running, work
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Side:
 def choose_probes(model: str) -> RunResult | None:
     own = {
         r.id: r
-        for r in runs.listing(runs.root())[0] + runs.listing(runs.PRECOMPUTED)[0]
+        for r in store.listing(store.root())[0] + store.listing(store.PRECOMPUTED)[0]
         if r.spec.model == model and classroom.may_see(r.spec) and r.has_probes
     }
     titles = {

@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from probing import tasks, views
-from probing.errors import ProbingError
+from probing import tasks
+from probing.core.errors import ProbingError
+from probing.core.spec import RunSpec
 from probing.inspection import DEFAULT_MODEL
+from probing.inspection import charts as sentence_views
 from probing.models import families
-from probing.spec import RunSpec
-from probing.ui import classroom, inspector, notices, running, show
-from probing.views import lessons, names, toy
-from probing.views import sentence as sentence_views
-from probing.views.lessons import Block
+from probing.reporting import figures, names, toy
+from probing.ui import classroom, inspector, lessons, notices, running, show
+from probing.ui.lessons import Block
 
 
 def _predict(block: Block, key: str) -> None:
@@ -88,7 +88,7 @@ def _chart(block: Block, key: str) -> None:
     if slides:
         settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
     with running.with_text():
-        show.chart(views.chart(result, figure, **settings))
+        show.chart(figures.chart(result, figure, **settings))
     if notice := families.family(spec.model).notice(spec.model):
         notices.caption(notice)
 

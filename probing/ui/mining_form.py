@@ -7,12 +7,12 @@ from typing import Any
 
 import streamlit as st
 
-from probing import files, paths, work
-from probing.errors import ProbingError
-from probing.jobs import BOARD
-from probing.plots.chart import Table
-from probing.store import datasets
-from probing.ui import background, classroom, notices, show
+from probing.core import files, paths
+from probing.core.errors import ProbingError
+from probing.data import datasets
+from probing.reporting.plots.chart import Table
+from probing.runs.jobs import BOARD
+from probing.ui import background, classroom, notices, show, work
 from probing.ui.uploads import name_box, open_links, stored
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from probing.errors import ProbingError, disk_faults
+from probing.core.errors import ProbingError, disk_faults
 
 
 def text(value: object) -> str:

@@ -5,12 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from probing import work
-from probing.jobs import BOARD
-from probing.result import RunResult
-from probing.ui import address, background, notices, running, show
-from probing.views import curves, geometry, names
-from probing.views.text import text_of
+from probing.core.result import RunResult
+from probing.reporting import curves, geometry, names
+from probing.reporting.text import text_of
+from probing.runs.jobs import BOARD
+from probing.ui import address, background, notices, running, show, work
 
 
 def view(result: RunResult) -> str:

@@ -5,17 +5,18 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from probing import estimate, files, lookup, work
-from probing.errors import ProbingError
-from probing.jobs import BOARD, Job, Lane
+from probing.core import files
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
+from probing.data import datasets
 from probing.models import families
-from probing.result import RunResult
-from probing.spec import RunSpec
-from probing.store import datasets, runs
-from probing.ui import address, classroom, notices
+from probing.reporting import request_text, summary
+from probing.reporting.text import NeedsDownload
+from probing.runs import estimate, lookup, store
+from probing.runs.jobs import BOARD, Job, Lane
+from probing.ui import address, classroom, notices, work
 from probing.ui.background import fetch, follow, start
-from probing.views import request_text, summary
-from probing.views.text import NeedsDownload
 
 QUICK_SECONDS = 60
 
@@ -99,7 +100,7 @@ def result(spec: RunSpec) -> RunResult | None:
 
 def provenance(*shown: RunResult) -> None:
     """Where the runs were computed, with their notes, and a button to recompute shipped ones."""
-    specs = [result.spec for result in shown if runs.is_precomputed(result)]
+    specs = [result.spec for result in shown if store.is_precomputed(result)]
     jobs = [job for spec in specs if (job := BOARD.get(_key(spec)))]
     with st.container(horizontal=True, vertical_alignment="center"):
         if specs:

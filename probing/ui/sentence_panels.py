@@ -7,10 +7,10 @@ from html import escape
 import numpy as np
 import streamlit as st
 
+from probing.inspection import charts as views
+from probing.reporting import trees
 from probing.ui import address, notices, show
 from probing.ui.inspector import Side
-from probing.views import sentence as views
-from probing.views import trees
 
 _FRAME_SECONDS = 0.9
 

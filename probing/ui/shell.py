@@ -8,8 +8,8 @@ from typing import Any
 
 import streamlit as st
 
-from probing import paths
-from probing.jobs import BOARD
+from probing.core import paths
+from probing.runs.jobs import BOARD
 from probing.ui import address, notices
 
 

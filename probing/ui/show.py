@@ -7,13 +7,12 @@ from typing import Any
 
 import streamlit as st
 
-from probing import paths
+from probing.core import paths
 from probing.data.corpus import Sentence
-from probing.export import formats
-from probing.plots import arcs, latex
-from probing.plots.chart import Chart, Table, plain
+from probing.reporting import formats, markup
+from probing.reporting.plots import arcs, latex
+from probing.reporting.plots.chart import Chart, Table, plain
 from probing.ui import address, glossary, notices
-from probing.views import markup
 
 Files = Mapping[str, tuple[str, Callable[[], bytes | str]]]
 """By a button's label: the file's name, and what makes its content when the button is pressed."""

@@ -6,16 +6,17 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from probing import lookup, tasks
-from probing.errors import ProbingError
+from probing import tasks
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult
+from probing.core.spec import Pooling, Precision, Recipe, RunSpec
+from probing.data import datasets
 from probing.inspection import DEFAULT_MODEL
 from probing.models import families
-from probing.result import RunResult
-from probing.spec import Pooling, Precision, Recipe, RunSpec
-from probing.store import datasets, runs
+from probing.reporting import request_text
+from probing.runs import lookup, store
 from probing.tasks.base import Task
 from probing.ui import address, classroom, notices, running
-from probing.views import request_text
 
 Suits = Callable[[type[Task]], bool]
 
@@ -41,7 +42,7 @@ _NUMBERS = {
 
 def known_models() -> list[str]:
     """Those on offer, then those that the user has runs of."""
-    own = [] if classroom.current() else [r.spec.model for r in runs.listing(runs.root())[0]]
+    own = [] if classroom.current() else [r.spec.model for r in store.listing(store.root())[0]]
     return list(dict.fromkeys([*classroom.models(), *own]))
 
 
@@ -133,7 +134,7 @@ def opened(suits: Suits) -> RunResult | None:
     if not address.get("run"):
         return None
     try:
-        result = runs.by_id(address.get("run"))
+        result = store.by_id(address.get("run"))
         if not classroom.may_see(result.spec):
             raise ProbingError("That run is not open to you.")
     except ProbingError as refusal:

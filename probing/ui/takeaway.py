@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from probing.export import formats, report
-from probing.result import RunResult
-from probing.store import bundles, datasets
+from probing.core.result import RunResult
+from probing.data import datasets
+from probing.reporting import formats, report, request_text
+from probing.runs import bundles
 from probing.ui import notices, show
-from probing.views import request_text
 
 
 def files(result: RunResult, layer: int | None = None) -> show.Files:

@@ -6,15 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from probing import paths, tasks
-from probing.data import reading, splits
+from probing import tasks
+from probing.core import paths
+from probing.core.errors import ProbingError
+from probing.core.spec import Columns
+from probing.data import datasets, splits
 from probing.data.corpus import Corpus
-from probing.data.labelled import guess_columns
-from probing.data.tables import read_table
-from probing.errors import ProbingError
-from probing.plots.chart import Table
-from probing.spec import Columns
-from probing.store import datasets
+from probing.data.readers import reading
+from probing.data.readers.labelled import guess_columns
+from probing.data.readers.tables import read_table
+from probing.reporting.plots.chart import Table
 from probing.ui import notices, show
 from probing.ui.uploads import name_box, open_links, stored
 

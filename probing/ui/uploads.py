@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from probing.data import text
-from probing.store import datasets
+from probing.data import datasets
+from probing.data.readers import text
 from probing.ui import classroom, notices, show
 
 

@@ -5,8 +5,8 @@ import pkgutil
 import threading
 from functools import cache
 
+from probing.core.progress import Progress, silent
 from probing.models.encoder import Encoder, Family, Settings
-from probing.progress import Progress, silent
 
 LOCK = threading.RLock()
 """Neither models nor tokenizers may be loaded or called by two threads at once."""

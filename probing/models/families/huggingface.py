@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from probing import files
-from probing.errors import ProbingError
+from probing.core import files
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
 from probing.models.encoder import Encoder, Family, Outline, Settings
-from probing.progress import Progress
 
 # Sizes for the estimate that is shown before a download.
 _OFFERED = {

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from probing import files, paths
+from probing.core import files, paths
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
 from probing.data.download import Remote
-from probing.errors import ProbingError
 from probing.models.encoder import Encoder, Family, Outline, Settings
-from probing.progress import Progress
 
 SMALL, GULORDAVA = "lstm-small", "lstm-gulordava"
 

@@ -1,0 +1,1 @@
+"""Treebanks, tables and running text, as people save them."""

@@ -1,0 +1,80 @@
+"""Cells that name a class, a group or a split, in one spelling each."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.data.marks import fold
+
+Place = Callable[[int], str]
+"""Names a row, given its index, for a message."""
+
+SPLITS = {
+    **dict.fromkeys(("tr", "train", "training"), "train"),
+    **dict.fromkeys(("va", "val", "valid", "validation", "dev", "development"), "dev"),
+    **dict.fromkeys(("te", "test", "testing"), "test"),
+}
+# Scores over all sentences and from cross-validation are filed under these.
+_RESERVED_SPLITS = ("all", "cv")
+
+
+def unify(cells: Sequence[str]) -> tuple[list[str], list[list[str]]]:
+    """Each cell in the commonest of its spellings, and the sets of spellings that were merged."""
+    spellings: dict[str, list[str]] = {}
+    for cell, _ in Counter(cells).most_common():
+        spellings.setdefault(fold(cell), []).append(cell)
+    usual = {cell: " ".join(same[0].split()) for same in spellings.values() for cell in same}
+    return [usual[cell] for cell in cells], [same for same in spellings.values() if len(same) > 1]
+
+
+def refuse_gaps(cells: Sequence[str], part: str, place: Place, otherwise: str = "") -> None:
+    if gaps := [row for row, cell in enumerate(cells) if not cell.strip()]:
+        more = f", as in {len(gaps) - 1:,} more of the rows" * (len(gaps) > 1)
+        raise ProbingError(
+            f"{place(gaps[0])}: the {part} is empty{more}. Fill it in or remove the row{otherwise}."
+        )
+
+
+def check_classes(labels: Sequence[str], column: str, place: Place) -> None:
+    counts = Counter(labels)
+    other = "choose another column with --label-column"
+    if len(counts) == 1:
+        raise ProbingError(
+            f"{place(0)}: this row and every other have the label {labels[0][:40]!r}, so there "
+            f"is only one class. Add rows of a second class, or {other}."
+        )
+    if len(counts) == len(labels):
+        raise ProbingError(
+            f"{place(0)}: the label in {column!r} is different in every row, from this one on, so "
+            f"there are no classes to learn. Give each class several rows, or {other}."
+        )
+    if len(counts) > limits.CLASSES:
+        raise ProbingError(
+            f"{place(labels.index(list(counts)[limits.CLASSES]))}: {column!r} has "
+            f"{len(counts):,} classes, and this row passes the limit of {limits.CLASSES:,} "
+            f"classes. Merge some, or {other}."
+        )
+    if lonely := [label for label, count in counts.items() if count == 1]:
+        more = f", like {len(lonely) - 1:,} more of the classes" * (len(lonely) > 1)
+        raise ProbingError(
+            f"{place(labels.index(lonely[0]))}: the class {lonely[0][:40]!r} has only this one "
+            f"row{more}. Correct its spelling, add more rows of it or remove the row."
+        )
+
+
+def splits(cells: Sequence[str], place: Place) -> list[str]:
+    """train, dev and test under their usual names; any other value is a further test set."""
+    names = [SPLITS.get(name.casefold(), name) for name in unify(cells)[0]]
+    for name in dict.fromkeys(names):
+        if name.casefold() in _RESERVED_SPLITS:
+            raise ProbingError(
+                f"{place(names.index(name))}: a split cannot be called {name!r}, which has its "
+                "own meaning in the scores. Give it another name."
+            )
+        if name not in SPLITS and "train" not in names:
+            raise ProbingError(
+                f"{place(names.index(name))}: the split is {name[:40]!r}, and no row is 'train'. "
+                "Use train, dev and test, or remove the split column."
+            )
+    return names

@@ -1,0 +1,174 @@
+"""CoNLL-U, read and written."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from sys import intern
+
+from probing.core import limits
+from probing.core.errors import ProbingError
+from probing.data.corpus import Sentence
+
+Row = tuple[int, list[str]]
+"""A line's number and its ten columns."""
+
+_CURE = "Correct the line or remove the sentence."
+
+
+def looks_like_conllu(text: str) -> bool:
+    """Whether the text starts as a treebank does, even as a faulty one."""
+    for line in text[:200_000].split("\n"):
+        if line.startswith(("# sent_id", "# text =", "# newdoc", "# global.columns")):
+            return True
+        if line.strip() and not line.startswith("#"):
+            fields = line.split("\t") if "\t" in line else line.split()
+            first = fields[0] == "1" or fields[0].startswith("1-")
+            return first and len(fields) >= 8 and (fields[6].isdecimal() or fields[6] == "_")
+    return False
+
+
+def blocks(lines: Iterable[str], name: str) -> Iterator[list[Row]]:
+    """Each sentence's word, range and empty-node lines."""
+    rows: list[Row] = []
+    for number, line in enumerate(lines, 1):
+        # Files that were joined end to end can have a byte-order mark in the middle.
+        line = line.lstrip("\ufeff ")
+        if not line or line.isspace():
+            if rows:
+                yield rows
+            rows = []
+        elif line[0] != "#":
+            fields = line.rstrip("\t \n").split("\t")
+            if len(fields) != 10:
+                fields = _ten_columns(line.rstrip("\n"), f"{name}, line {number}")
+            rows.append((number, fields))
+    if rows:
+        yield rows
+
+
+def _ten_columns(line: str, place: str) -> list[str]:
+    fields = line.split("\t")
+    if len(fields) == 10:
+        return fields
+    if len(fields) < 3 and len(line.split()) >= 10 and line[0].isdecimal():
+        raise ProbingError(
+            f"{place}: the columns are separated by spaces, but CoNLL-U needs tabs. "
+            "Replace them with tabs."
+        )
+    raise ProbingError(
+        f"{place}: found {len(fields)} tab-separated columns, but CoNLL-U has 10. {_CURE}"
+    )
+
+
+def _number(text: str) -> int | None:
+    return int(text) if len(text) < 10 and text.isdecimal() else None
+
+
+def sentence_of(rows: Sequence[Row], name: str, split: str | None = None) -> Sentence:
+    """Ranges (3-4) and empty nodes (8.1) are not words, but a range says where spaces are."""
+    words: list[Row] = []
+    ranges: list[tuple[int, int, list[str]]] = []
+    for number, fields in rows:
+        ident = fields[0]
+        if ident == str(len(words) + 1):
+            if not fields[1].strip():
+                raise ProbingError(f"{name}, line {number}: FORM is empty. {_CURE}")
+            words.append((number, fields))
+            continue
+        first, last = map(_number, (ident.replace(".", "-", 1).split("-", 1) + [""])[:2])
+        if first is None or last is None:
+            raise ProbingError(
+                f"{name}, line {number}: ID is {ident[:20]!r}, but word {len(words) + 1} was "
+                "expected. Number the words from 1, and put a blank line between sentences."
+            )
+        if "-" in ident:
+            ranges.append((first - 1, last, fields))
+    place = f"{name}, line {rows[0][0]}"
+    if not words:
+        raise ProbingError(f"{place}: the sentence has no words. {_CURE}")
+    if len(words) > limits.SENTENCE_WORDS:
+        raise ProbingError(
+            f"{place}: the sentence has {len(words):,} words, and the limit is "
+            f"{limits.SENTENCE_WORDS:,}. Divide it or remove it."
+        )
+    _, forms, _, tags, _, features, _, relations, _, misc = zip(*(f for _, f in words), strict=True)
+    after = ["SpaceAfter=No" not in note for note in misc]
+    for start, stop, fields in ranges:
+        if 0 <= start < stop <= len(words):
+            after[start : stop - 1] = ["".join(forms[start:stop]) != fields[1]] * (stop - start - 1)
+            after[stop - 1] &= "SpaceAfter=No" not in fields[9]
+    return Sentence(
+        words=tuple(map(intern, forms)),
+        spaces=(False, *after[:-1]),
+        split=split,
+        place=place,
+        tags=_labels(tags),
+        relations=_labels(relations),
+        features=_labels(features),
+        heads=_heads(words, name),
+    )
+
+
+def _labels(column: Iterable[str]) -> tuple[str, ...]:
+    return tuple([intern(value.strip() or "_") for value in column])
+
+
+def _heads(words: Sequence[Row], name: str) -> tuple[int, ...] | None:
+    heads = []
+    for number, fields in words:
+        value = fields[6].strip()
+        if value == "_":
+            continue
+        head = _number(value)
+        if head is None:
+            raise ProbingError(
+                f"{name}, line {number}: HEAD is {value[:20]!r}, which is not a word's number. "
+                + _CURE
+            )
+        if head > len(words):
+            raise ProbingError(
+                f"{name}, line {number}: HEAD is {head}, but the sentence has {len(words)} words. "
+                + _CURE
+            )
+        heads.append(head - 1)
+    return tuple(heads) if len(heads) == len(words) and _is_tree(heads) else None
+
+
+def _is_tree(heads: Sequence[int]) -> bool:
+    children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
+    for word, head in enumerate(heads):
+        children[head].append(word)
+    reached = list(children[-1])
+    for word in reached:
+        reached.extend(children[word])
+    return len(children[-1]) == 1 and len(reached) == len(heads)
+
+
+def parse(text: str, name: str, split: str | None = None) -> list[Sentence]:
+    # str.splitlines would also break at U+2028 and U+0085, which can be inside a word.
+    sentences = [sentence_of(rows, name, split) for rows in blocks(text.split("\n"), name)]
+    if not sentences:
+        raise ProbingError(f"{name} has no sentences. Choose a CoNLL-U file that has some.")
+    if all(word == "_" for sentence in sentences for word in sentence.words):
+        raise ProbingError(
+            f"{name} has no text: every FORM is '_', as in treebanks whose text is licensed "
+            "separately. Merge the text in first, as the treebank's README describes."
+        )
+    return sentences
+
+
+def write(sentences: Iterable[Sentence], comment: str = "") -> str:
+    """CoNLL-U that `parse` reads back. What a sentence lacks is written as "_"."""
+    lines = []
+    for number, s in enumerate(sentences, 1):
+        if comment and number == 1:
+            lines.append("# " + " ".join(comment.split()))
+        lines += [f"# sent_id = {number}", f"# text = {s.text}"]
+        for i, word in enumerate(s.words):
+            tag, features, relation = (
+                column[i] if column else "_" for column in (s.tags, s.features, s.relations)
+            )
+            head = "_" if s.heads is None else str(s.heads[i] + 1)
+            misc = "_" if i + 1 == len(s.words) or s.spaces[i + 1] else "SpaceAfter=No"
+            fields = [str(i + 1), word, "_", tag, "_", features, head, relation, "_", misc]
+            lines.append("\t".join(fields))
+        lines.append("")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,54 @@
+"""The names that columns go by, and which row of a file is its header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from probing.data.readers.delimited import Record
+
+TEXT = ("text", "sentence", "statement", "texts", "sentences")
+LABEL = ("label", "class", "labels")
+TARGET = ("target",)
+
+_TITLE_ROWS = 30
+
+
+def key(name: str) -> str:
+    """A column's name without its case, its spacing or the number that a repeat is given."""
+    return re.sub(r" \(\d+\)$", "", " ".join(name.replace("_", " ").casefold().split()))
+
+
+def filled(rows: Sequence[Record]) -> list[Record]:
+    return [row for row in rows if any(map(str.strip, row[1]))]
+
+
+def named_row(rows: Sequence[Record]) -> int | None:
+    """The first row that names both a text (or a verb) and a label column."""
+    for i, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        names = {key(cell.lstrip("\ufeff#")) for cell in cells}
+        if names & {*LABEL, *TARGET} and (names & set(TEXT) or (i == 0 and "verb" in names)):
+            return i
+    return None
+
+
+def header_row(rows: Sequence[Record]) -> int:
+    """The row with known names, or else the first that is as wide as the data. None is blank."""
+    if (named := named_row(rows)) is not None:
+        return named
+    counts = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows[:200]]
+    usual = max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
+    least = max(min(usual, 2), usual - 1)
+    return next((i for i, count in enumerate(counts[:_TITLE_ROWS]) if count >= least), 0)
+
+
+def distinct(cells: Sequence[str]) -> list[str]:
+    """A name for every column, no two alike."""
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for number, cell in enumerate(cells, 1):
+        name = stem = " ".join(cell.lstrip("\ufeff#").split()) or f"column {number}"
+        while name in names:
+            repeats[stem] += 1
+            name = f"{stem} ({repeats[stem] + 1})"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,155 @@
+"""A table in any of its file formats, as a header and rows of strings."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from probing.core.errors import ProbingError
+from probing.data.readers import delimited, headers, jsonlines, workbook
+from probing.data.readers.delimited import Record
+from probing.data.readers.text import decode, read_bytes
+
+Format = Literal["csv", "tsv", "xlsx", "jsonl", "senteval"]
+
+_SENTEVAL = re.compile(r'\s*"?(?:tr|va|te)"? *\t[^\t\n]*\t', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([\t,;|])"?[\t,;|]*(?=\n)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    format: Format
+    header: list[str]
+    """No two names are alike, and none is empty."""
+    rows: list[list[str]]
+    """Each as long as the header, with its cells as they were typed."""
+    lines: list[int]
+    """The line that each row starts on, or its row number in a sheet."""
+    warnings: tuple[str, ...] = ()
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {'row' if self.format == 'xlsx' else 'line'} {self.lines[row]}"
+
+    def column(self, name: str) -> list[str]:
+        index = self.header.index(name)
+        return [row[index] for row in self.rows]
+
+
+def read_table(path: Path) -> Table:
+    """The content decides the format; the extension only breaks ties."""
+    name, content = path.name, read_bytes(path)
+    if workbook.looks_like_workbook(content):
+        return _from_workbook(content, name)
+    text, warnings = decode(content, name)
+    # Old Windows programs end a file with Ctrl-Z.
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    if jsonlines.looks_like_json(text):
+        keys, rows = jsonlines.records(text, name)
+        return _table(name, "jsonl", keys, headers.filled(rows), warnings)
+    if _SENTEVAL.match(text):
+        # SentEval quotes nothing, but a spreadsheet that saved the file again has.
+        resaved = '""' in text or text.startswith('"')
+        rows = delimited.records(text, "\t", name) if resaved else delimited.unquoted(text)
+        rows = headers.filled(rows)
+        width = len("\t".join(rows[0][1]).rstrip().split("\t"))
+        further = [f"field {number}" for number in range(3, width)]
+        return _table(name, "senteval", ["split", "label", *further, "text"], rows, warnings)
+    if hint := _EXCEL_HINT.match(text):
+        delimiter, text = hint[1], text[hint.end() :]
+    else:
+        delimiter = _delimiter(text, name)
+    rows = headers.filled(delimited.records(text, delimiter, name))
+    return _below_header(name, "tsv" if delimiter == "\t" else "csv", rows, warnings)
+
+
+def _delimiter(text: str, name: str) -> str:
+    def merit(delimiter: str) -> tuple[bool, bool, float, bool]:
+        rows = headers.filled(delimited.sample(text, delimiter))[:200]
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        share = max(widths.values(), default=0) / max(len(rows), 1)
+        usual = delimiter == ("\t" if ".tsv" in name.lower() else ",")
+        return headers.named_row(rows) is not None, share > 0.5, share, usual
+
+    best = max(delimited.DELIMITERS, key=merit)
+    if text.strip() and not any(merit(best)[:2]):
+        raise ProbingError(
+            f"{name} is not a table: most of its lines have no columns. Give it a header such as "
+            "text,label and one sentence a row, with commas, semicolons or tabs between the cells."
+        )
+    return best
+
+
+def _from_workbook(content: bytes, name: str) -> Table:
+    sheets = workbook.sheets(content, name)
+    title = max(
+        sheets,
+        key=lambda t: (headers.named_row(sheets[t]) is not None, len(sheets[t][0][1]) > 1),
+        default="",
+    )
+    warnings = [
+        f"{name} has {len(sheets)} sheets, and only {title!r} was read. "
+        "To use another, save it as a file of its own."
+    ] * (len(sheets) > 1)
+    return _below_header(name, "xlsx", sheets.get(title, []), warnings)
+
+
+def _below_header(name: str, format: Format, rows: list[Record], warnings: list[str]) -> Table:
+    if not rows:
+        raise ProbingError(f"{name} is empty. Choose a table with a header and some rows.")
+    start = headers.header_row(rows)
+    header = rows[start][1]
+    names = [headers.key(cell) for cell in header]
+    body = [
+        (line, cells)
+        for line, cells in rows[start + 1 :]
+        # Files that were joined end to end repeat their header.
+        if len(cells) != len(header)
+        or any(headers.key(c.lstrip("\ufeff")) != n for c, n in zip(cells, names, strict=True))
+    ]
+    return _table(name, format, header, body, warnings)
+
+
+def _table(
+    name: str, format: Format, header: list[str], rows: list[Record], warnings: list[str]
+) -> Table:
+    if not rows:
+        raise ProbingError(f"{name} has no rows below its header. Add one sentence a row.")
+    _refuse_ragged(name, format, header, rows)
+    kept = [
+        i
+        for i, cell in enumerate(header)
+        if cell.strip() or any(i < len(cells) and cells[i].strip() for _, cells in rows)
+    ]
+    return Table(
+        name=name,
+        format=format,
+        header=headers.distinct([header[i] for i in kept]),
+        rows=[[cells[i] if i < len(cells) else "" for i in kept] for _, cells in rows],
+        lines=[line for line, _ in rows],
+        warnings=tuple(warnings),
+    )
+
+
+def _refuse_ragged(name: str, format: Format, header: list[str], rows: Sequence[Record]) -> None:
+    named = max((i for i, cell in enumerate(header, 1) if cell.strip()), default=0)
+    # A spare empty cell may be a real one, pushed along by a comma in the text. That is ruled
+    # out if all the rows are alike, or if the last column is never empty.
+    spare = len({len(cells) for _, cells in rows}) == 1 or all(
+        cells[named - 1].strip() for _, cells in rows if len(cells) >= named
+    )
+    for line, cells in rows:
+        extra = cells[len(header) :]
+        if len(cells) < named or (extra and (not spare or any(map(str.strip, extra)))):
+            cure = (
+                "Add the missing cells or remove the line."
+                if not extra
+                else "Put double quotes around a cell that holds the separator."
+                if format == "csv"
+                else "Remove the tabs inside its cells."
+            )
+            raise ProbingError(
+                f"{name}, line {line}: expected {len(header)} cells, but found {len(cells)}. {cure}"
+            )

@@ -1,0 +1,146 @@
+"""The charts of one inspected sentence."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from probing.data.corpus import Sentence
+from probing.inspection import Inspection
+from probing.inspection.findings import Chances, Labels
+from probing.metrics.trees import tree_distances
+from probing.reporting import names, trees
+from probing.reporting.plots import grids, lines, style
+from probing.reporting.plots.arcs import Arc, Trees
+from probing.reporting.plots.chart import Chart
+from probing.reporting.plots.lines import Series
+from probing.tasks.trees import scored_words
+
+
+def counterparts(one: Inspection, other: Inspection) -> dict[int, int]:
+    """For each word of `one`, the word of `other` that is equal to it or stands in its place."""
+    left, right = ([word.lower() for word in side.words] for side in (one, other))
+    pairs: dict[int, int] = {}
+    for _, start, stop, first, last in SequenceMatcher(
+        None, left, right, autojunk=False
+    ).get_opcodes():
+        # From the right, because an English phrase's head tends to come last.
+        pairs.update(zip(reversed(range(start, stop)), reversed(range(first, last)), strict=False))
+    return pairs
+
+
+def _edges(found: Inspection, layer: int) -> set[trees.Edge]:
+    return {(min(i, head), max(i, head)) for i, head in enumerate(found.heads[layer]) if head >= 0}
+
+
+def arcs(
+    found: Inspection,
+    sentence: Sentence,
+    truth: str,
+    layer: int,
+    other: tuple[Inspection, int] | None = None,
+) -> Trees:
+    """Against the other inspection at its layer, or else against the sentence's own tree."""
+    edges, scored = _edges(found, layer), set(scored_words(sentence).tolist())
+    name = f"Predicted in layer {layer}"
+    if sentence.heads and other is None:
+        return trees.against(sentence, {e for e in edges if set(e) <= scored}, truth, name)
+    shared = edges
+    if other is not None and other[1] in other[0].heads:
+        twin = counterparts(other[0], found)
+        moved = ([twin.get(word, -1) for word in edge] for edge in _edges(*other))
+        shared = {(min(edge), max(edge)) for edge in moved}
+    kinds = {
+        e: "faint" if not set(e) <= scored else "plain" if e in shared else "marked" for e in edges
+    }
+    predicted = [Arc(*edge, kind) for edge, kind in sorted(kinds.items())]
+    if sentence.heads:
+        own = [Arc(*edge) for edge in sorted(trees.own_edges(sentence))]
+        return Trees(found.words, own, names.capital(truth), predicted, name)
+    return Trees(found.words, predicted, name)
+
+
+def label_grid(
+    title: str,
+    grid: Labels,
+    words: Sequence[str],
+    truth: tuple[str, Sequence[str]] | None = None,
+    others: dict[tuple[int, int], str] | None = None,
+) -> Chart:
+    """`truth` names the right labels. `others` has, by (layer, word), labels to differ from."""
+    layers = sorted(grid.labels)
+    rows: list[object] = [*layers]
+    labels = [grid.labels[layer] for layer in layers]
+    confidence: list[Sequence[float | None]] = [grid.confidence[layer] for layer in layers]
+    reading = "Each row is one layer's probe, and darker cells are surer."
+    if others is not None:
+        reading += " Framed cells differ from the other side's."
+    elif truth:
+        others = {
+            (layer, i): tag for layer in layers for i, tag in enumerate(truth[1]) if tag != "_"
+        }
+        reading += f" Framed cells differ from the {truth[0]} tags, in the top row."
+    marked = [
+        (row, i)
+        for row, layer in enumerate(layers)
+        for i, label in enumerate(labels[row])
+        if (others or {}).get((layer, i), label) != label
+    ]
+    if truth:
+        rows.append(truth[0].split()[0])
+        labels.append(list(truth[1]))
+        confidence.append([0.0] * len(words))
+    return Chart(
+        title, reading, grids.label_grid(labels, confidence, rows, words, marked), ("Probe",)
+    )
+
+
+def like_layer(layer: int, one: Inspection, other: Inspection) -> int:
+    """The layer of `other` at the same relative depth as this layer of `one`."""
+    depth = layer / max(1, one.layers[-1]) * other.layers[-1]
+    return min(other.layers, key=lambda candidate: abs(candidate - depth))
+
+
+def tags(
+    found: Inspection, sentence: Sentence, truth: str, other: Inspection | None = None
+) -> Chart:
+    others = None
+    if other is not None:
+        others = {
+            (layer, i): other.tags.labels[like][j]
+            for layer in found.tags.labels
+            if (like := like_layer(layer, found, other)) in other.tags.labels
+            for i, j in counterparts(found, other).items()
+        }
+    own = (truth, sentence.tags) if set(sentence.tags) - {"_"} else None
+    return label_grid(
+        "Predicted part of speech, by layer and word", found.tags, found.words, own, others
+    )
+
+
+def longest_distance(found: Inspection, sentence: Sentence, layer: int) -> float:
+    own = tree_distances(sentence.heads) if sentence.heads else 1
+    return float(max(1, np.max(own), np.max(found.distances.get(layer, 1))))
+
+
+def matrices(
+    found: Inspection, sentence: Sentence, truth: str, layer: int, top: float = 1.0
+) -> list[Chart]:
+    """`top` ends the colour scale, which two sides share."""
+    predicted = {f"Predicted distances, layer {layer}": np.array(found.distances[layer])}
+    return trees.matrices(sentence, truth, predicted, top)
+
+
+def classes(found: Chances) -> Chart:
+    looks = style.class_looks(sorted(found.chances))
+    series = [Series(name, looks[name], [*p], [*p.values()]) for name, p in found.chances.items()]
+    drawing = lines.curves(series, "Layer", "Probability")
+    drawing.layout["yaxis"]["range"] = [-0.04, 1.04]
+    drawing.layout["height"] = 300
+    view = "verb" if found.view == "word" else found.view
+    return Chart(
+        f"{names.capital(' or '.join(list(found.chances)[:4]))}? The probes on “{found.subject}”",
+        f"By logistic regression on the {view}'s vector. It must choose, even where neither fits.",
+        drawing,
+        ("View",),
+    )

@@ -1,0 +1,1 @@
+"""A run as charts, tables and files, shared by the pages, the reports and notebooks."""

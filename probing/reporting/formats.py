@@ -1,0 +1,98 @@
+"""Numbers as CSV, predictions as CoNLL-U, and probes as safetensors."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from probing.core.result import RunResult, Score
+from probing.data.corpus import Sentence
+from probing.data.readers import conllu
+from probing.data.readers.cells import guarded
+from probing.inspection.reader import heads_of
+from probing.metrics.trees import oriented
+from probing.reporting import labels, names, trees
+from probing.reporting.plots.chart import Chart
+from probing.reporting.text import text_of
+from probing.runs import store
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """With a byte-order mark, for Excel, and with no cell that a spreadsheet would compute."""
+
+    def cell(value: object) -> object:
+        number = isinstance(value, str) and re.fullmatch(r"-\d+\.\d+", value)
+        return guarded(value) if isinstance(value, str) and not number else value
+
+    text = io.StringIO()
+    csv.writer(text).writerows([cell(value) for value in row] for row in [header, *rows])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def chart_csv(chart: Chart) -> bytes:
+    return as_csv(list(chart.drawing.data), zip(*chart.drawing.data.values(), strict=True))
+
+
+def scores_csv(result: RunResult) -> bytes:
+    return as_csv(Score._fields, result.rows)
+
+
+def probes(result: RunResult) -> bytes:
+    from safetensors.numpy import save
+
+    about = {
+        "spec": json.dumps(result.spec.choices()),
+        "classes": json.dumps(result.info["classes"]),
+    }
+    return save(store.arrays(result.folder, "probes"), about)
+
+
+def predictions_csv(result: RunResult, layer: int) -> bytes:
+    """A table's held-out sentences, with each probe's answer in each view."""
+    found = result.table("predictions").query("layer == @layer")
+    joined = found.join(text_of(result).sentences, on="item")
+    header = ["text", "split", "label", "view", "probe", "predicted"]
+    return as_csv(header, joined[header].itertuples(index=False))
+
+
+def _with_labels(result: RunResult, layer: int) -> Iterable[Sentence]:
+    text, found = text_of(result), labels.predictions(result, layer, "word")
+    predicted = np.full(len(text.words), "_", object)
+    predicted[found["item"]] = found["predicted"]
+    for number in found["sentence"].unique():
+        own = text.sentence(number)
+        bare, column = (
+            Sentence(own.words, own.spaces),
+            predicted[slice(*text.starts[number : number + 2])],
+        )
+        if result.spec.task != "feature":
+            yield replace(bare, tags=tuple(column))
+        elif result.spec.feature.lower() == "deprel":
+            yield replace(bare, relations=tuple(column))
+        else:
+            name = names.capital(result.spec.feature)
+            yield replace(bare, features=tuple(v if v == "_" else f"{name}={v}" for v in column))
+
+
+def _with_trees(result: RunResult, layer: int) -> Iterable[Sentence]:
+    text = text_of(result)
+    for number in trees.test_sentences(result, layer).index:
+        own = text.sentence(number)
+        heads = heads_of(own, trees.predicted_distances(result, layer, number), None)
+        # The saved edges are exact; the saved distances are rounded, and only place punctuation.
+        edges = np.array(sorted(trees.predicted_edges(result, layer, number))).reshape(-1, 2)
+        exact = oriented(edges, heads.index(-1), len(heads))
+        heads = [head if head != -2 else near for head, near in zip(exact, heads, strict=True)]
+        relations = tuple("root" if head < 0 else "dep" for head in heads)
+        yield Sentence(own.words, own.spaces, heads=tuple(heads), relations=relations)
+
+
+def predictions_conllu(result: RunResult, layer: int) -> bytes:
+    """The test sentences, with only what this run predicts filled in."""
+    sentences = (_with_trees if result.has("edges") else _with_labels)(result, layer)
+    about = f"Predicted by the {result.spec.task} probe on layer {layer} of {names.model(result)}"
+    return conllu.write(sentences, about).encode()

@@ -1,0 +1,27 @@
+"""Tables and marked sentences as HTML, in which users' text stays text."""
+
+import re
+from collections.abc import Collection
+from html import escape
+
+from probing.data.corpus import Sentence
+from probing.reporting.plots.chart import Table
+
+
+def _cell(value: object) -> str:
+    """An interval is set small, and kept on one line."""
+    return re.sub(r"\[-?[\d.]+, -?[\d.]+\]$", r"<small>\g<0></small>", escape(str(value)))
+
+
+def table(content: Table) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in content.header)
+    rows = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in content.rows)
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table class="scores"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+def marked(sentence: Sentence, positions: Collection[int]) -> str:
+    return "".join(
+        " " * space + (f"<mark>{escape(word)}</mark>" if i in positions else escape(word))
+        for i, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True))
+    )

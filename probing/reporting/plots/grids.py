@@ -1,0 +1,152 @@
+"""Heatmaps: distance matrices, the confusion matrix, and labels by layer and word."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probing.reporting.plots.axes import label_width, labelled_axis
+from probing.reporting.plots.chart import Drawing, Spec, plain
+from probing.reporting.plots.style import DIVERGING, SEQUENTIAL, VERMILION
+
+_BLUES = [[0, "#F4F7FB"], [0.35, "#9CC7EA"], [1, "#0B4F8A"]]
+_ABOVE = {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2, "len": 0.7}
+
+
+def _cells(rows: Sequence[object], columns: Sequence[object]) -> tuple[list[Any], list[Any]]:
+    return [row for row in rows for _ in columns], list(columns) * len(rows)
+
+
+def _bar(title: str) -> Spec:
+    return {
+        "title": {"text": title, "side": "right", "font": {"size": 12}},
+        "thickness": 8,
+        "outlinewidth": 0,
+        "tickfont": {"size": 11},
+        "xpad": 2,
+    }
+
+
+def distance_matrix(
+    values: NDArray[Any], words: Sequence[str], top: float, signed: bool
+) -> Drawing:
+    """`top` is the end of the colour scale, which several matrices can share."""
+    ones, others = _cells(words, words)
+    pairs = [f"{plain(one)} – {plain(other)}" for one, other in zip(ones, others, strict=True)]
+    rounded = np.round(values.astype(float), 2)
+    trace = {
+        "type": "heatmap",
+        "z": rounded.tolist(),
+        "text": np.reshape(np.array(pairs, object), values.shape).tolist(),
+        "zmin": -top if signed else 0,
+        "zmax": top,
+        "colorscale": DIVERGING if signed else SEQUENTIAL,
+        "colorbar": _bar("edges") | _ABOVE,
+        "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
+    }
+    font = {"tickfont": {"size": 12 if len(words) <= 16 else 9}, "constrain": "domain"}
+    layout = {
+        "xaxis": labelled_axis("Word", words, tickangle=-90, **font),
+        "yaxis": labelled_axis(
+            "Word", words, autorange="reversed", scaleanchor="x", constraintoward="top", **font
+        ),
+        "height": 370 if len(words) <= 22 else 460,
+        "margin": {"l": 0, "r": 4, "t": 44, "b": 0},
+    }
+    first, second = _cells(range(1, len(words) + 1), range(1, len(words) + 1))
+    data = {"row": first, "row word": ones, "column": second, "column word": others}
+    return Drawing([trace], layout, data | {"value": rounded.ravel()})
+
+
+def confusion(
+    counts: NDArray[Any], classes: Sequence[str], truth: str, chosen: tuple[int, int] | None
+) -> Drawing:
+    shares = counts / counts.sum(1, keepdims=True).clip(1)
+    rows, columns = np.nonzero(counts)
+    heatmap = {
+        "type": "heatmap",
+        "z": np.round(shares, 3).tolist(),
+        "text": np.where(counts > 0, counts.astype(str), "").tolist(),
+        "texttemplate": "%{text}" if len(classes) <= 24 else "",
+        "textfont": {"size": 10 if len(classes) > 8 else 16},
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": _BLUES,
+        "colorbar": _bar("share of the row"),
+        "hoverinfo": "skip",
+        "xgap": 1,
+        "ygap": 1,
+    }
+    # A heatmap sends no selection, so unseen markers lie over its cells.
+    targets = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": columns.tolist(),
+        "y": rows.tolist(),
+        "text": [
+            f"{plain(classes[r])} read as {plain(classes[c])}: {counts[r, c]}"
+            for r, c in zip(rows.tolist(), columns.tolist(), strict=True)
+        ],
+        "marker": {
+            "size": max(8, 360 // len(classes)),
+            "symbol": "square",
+            "color": "rgba(0,0,0,0)",
+        },
+        "hovertemplate": "%{text}<extra></extra>",
+        "showlegend": False,
+    }
+    end = len(classes) - 0.5
+    # The margins are worked out here: Plotly finds them by drawing everything three times.
+    fixed, room = {"fixedrange": True, "automargin": False}, 40 + label_width(classes)
+    upright = {"tickangle": -90, "tickfont": {"size": 13 if len(classes) <= 24 else 9}}
+    layout: Spec = {
+        "xaxis": labelled_axis("Predicted", classes, range=[-0.5, end], **upright, **fixed),
+        "yaxis": labelled_axis(truth.capitalize(), classes, range=[end, -0.5], **fixed),
+        "margin": {"l": room, "b": room, "r": 64, "autoexpand": False},
+        "height": room + min(670, max(230, 40 + 23 * len(classes))),
+    }
+    if chosen:
+        layout["shapes"] = [_frame(*chosen)]
+    real, predicted = _cells(classes, classes)
+    return Drawing(
+        [heatmap, targets], layout, {truth: real, "predicted": predicted, "count": counts.ravel()}
+    )
+
+
+def _frame(row: int, column: int) -> Spec:
+    corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+    return {"type": "rect", "line": {"color": VERMILION, "width": 2.5}, **corners}
+
+
+def label_grid(
+    labels: Sequence[Sequence[str]],
+    confidence: Sequence[Sequence[float | None]],
+    rows: Sequence[object],
+    words: Sequence[str],
+    marked: Sequence[tuple[int, int]],
+) -> Drawing:
+    """Rows × words. Each of the `marked` cells gets a frame."""
+    trace = {
+        "type": "heatmap",
+        "z": [list(row) for row in confidence],
+        "text": [[plain(label) for label in row] for row in labels],
+        "texttemplate": "%{text}",
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": _BLUES,
+        "colorbar": _bar("confidence") | _ABOVE,
+        "hovertemplate": "%{text}: %{z:.2f}<extra></extra>",
+        "xgap": 2,
+        "ygap": 2,
+    }
+    layout = {
+        "xaxis": labelled_axis("Word", words, range=[-0.5, len(words) - 0.5]),
+        "yaxis": labelled_axis("Layer", rows, range=[-0.5, len(rows) - 0.5]),
+        "height": 140 + 24 * len(rows),
+        "shapes": [_frame(*cell) for cell in marked],
+    }
+    layers, repeated = _cells(rows, words)
+    flat = {"label": labels, "confidence": confidence}
+    data = {name: [cell for row in grid for cell in row] for name, grid in flat.items()}
+    return Drawing([trace], layout, {"layer": layers, "word": repeated, **data})

@@ -1,0 +1,152 @@
+"""Curves with interval bands, and dots with interval bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from probing.core.result import Score
+from probing.reporting.plots.axes import axis, labelled_axis
+from probing.reporting.plots.chart import Drawing, Spec, plain
+from probing.reporting.plots.style import GREY, Look, faded
+
+Numbers = Sequence[float | None]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    look: Look
+    x: Sequence[Any]
+    y: Numbers
+    low: Numbers = ()
+    high: Numbers = ()
+    mode: str = "lines+markers"
+    band: bool = True
+    notes: Sequence[str] = ()
+    """Written beside the points."""
+
+    @classmethod
+    def of(cls, name: str, look: Look, scores: Sequence[Score], **more: Any) -> "Series":
+        """Scores by layer."""
+        x, y = [s.layer for s in scores], [s.value for s in scores]
+        return cls(name, look, x, y, [s.low for s in scores], [s.high for s in scores], **more)
+
+    @classmethod
+    def level(cls, name: str, look: Look, score: Score, ends: Sequence[float]) -> "Series":
+        """A baseline, as a flat line."""
+        y, low, high = ([value] * 2 for value in (score.value, score.low, score.high))
+        return cls(name, look, ends, y, low, high, mode="lines", band=False)
+
+    @property
+    def has_interval(self) -> bool:
+        return bool(self.low) and None not in self.low
+
+
+def _columns(series: Sequence[Series], x: str) -> dict[str, list[Any]]:
+    return {
+        "series": [s.name for s in series for _ in s.x],
+        x: [value for s in series for value in s.x],
+        "value": [value for s in series for value in s.y],
+        "low": [value for s in series for value in s.low or [None] * len(s.x)],
+        "high": [value for s in series for value in s.high or [None] * len(s.x)],
+    }
+
+
+def _trace(s: Series, value: str = "y") -> Spec:
+    interval = " (%{customdata[0]:.3f} to %{customdata[1]:.3f})" * s.has_interval
+    hollow = s.look.symbol.endswith("-open")
+    return {
+        "type": "scatter",
+        "name": plain(s.name),
+        "legendgroup": plain(s.name),
+        "x": list(s.x),
+        "y": list(s.y),
+        "mode": s.mode,
+        "text": [plain(note) for note in s.notes],
+        "textposition": "top center",
+        "textfont": {"size": 11},
+        "cliponaxis": False,
+        "customdata": [list(pair) for pair in zip(s.low, s.high, strict=True)],
+        "line": {"color": s.look.colour, "dash": s.look.dash, "width": 2.5},
+        "marker": {"color": s.look.colour, "symbol": s.look.symbol, "size": 13 if hollow else 8}
+        | {"line": {"width": 2 * hollow, "color": s.look.colour}},
+        "hovertemplate": f"%{{fullData.name}}: %{{{value}:.3f}}{interval}<extra></extra>",
+    }
+
+
+def _bars(s: Series) -> Spec:
+    if not s.has_interval:
+        return {"visible": False}
+    ends = [(y or 0, low or 0, high or 0) for y, low, high in zip(s.y, s.low, s.high, strict=True)]
+    above, below = [high - y for y, _, high in ends], [y - low for y, low, _ in ends]
+    return {"type": "data", "array": above, "arrayminus": below, "color": s.look.colour, "width": 0}
+
+
+def _highlight(x: float) -> Spec:
+    where = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    return {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}
+
+
+def curves(
+    series: Sequence[Series], x_title: str, y_title: str, mark: float | None = None, **x_axis: Any
+) -> Drawing:
+    """`mark` is an x value to highlight, such as the chosen layer."""
+    series = [s for s in series if len(s.x)]
+    bands = [
+        {
+            "type": "scatter",
+            "x": [*s.x, *reversed(s.x)],
+            "y": [*s.high, *reversed(s.low)],
+            "mode": "lines",
+            "fill": "toself",
+            "fillcolor": faded(s.look.colour, 0.16),
+            "line": {"width": 0},
+            "legendgroup": plain(s.name),
+            "showlegend": False,
+            "hoverinfo": "skip",
+        }
+        for s in series
+        if s.band and s.has_interval and len(s.x) > 1
+    ]
+    lines = [_trace(s) | ({"error_y": _bars(s)} if len(s.x) == 1 else {}) for s in series]
+    if x_title == "Layer":
+        x_axis["dtick"] = 1 + max((x for s in series for x in s.x), default=0) // 25
+    layout: Spec = {"xaxis": axis(x_title, showgrid=False, **x_axis), "yaxis": axis(y_title)}
+    if len(series) > 6:
+        layout["height"] = 450
+    drawing = Drawing(
+        bands + lines, layout | {"showlegend": True}, _columns(series, x_title.lower())
+    )
+    if mark is None:
+        return drawing
+    stops = sorted({mark, *(x for s in series if s.mode != "lines" for x in s.x)})
+    return replace(drawing, marks=list(map(_highlight, stops)), chosen=stops.index(mark))
+
+
+def dots(series: Sequence[Series], categories: Sequence[str], title: str, value: str) -> Drawing:
+    """A row for each category, with one dot and its interval for each series."""
+    traces = []
+    for i, s in enumerate(series):
+        shift = (i - (len(series) - 1) / 2) * 0.6 / len(series)
+        rows = [categories.index(name) + shift for name in s.x]
+        sideways = {"x": list(s.y), "y": rows, "mode": "markers", "error_x": _bars(s)}
+        traces.append(_trace(s, "x") | sideways)
+    layout = {
+        "xaxis": axis(value, showgrid=True),
+        "yaxis": labelled_axis(title, categories, range=[len(categories) - 0.5, -0.5]),
+        "height": max(280, 130 + len(categories) * (14 + 8 * len(series))),
+        "showlegend": len(series) > 1,
+    }
+    return Drawing(traces, layout, _columns(series, title.lower()))
+
+
+def by_word(series: Sequence[Series], words: Sequence[str], y_title: str) -> Drawing:
+    """Curves along a sentence, with larger values lower down, as depths are drawn."""
+    drawing = curves(series, "Position", y_title)
+    layout = {
+        "xaxis": labelled_axis("Word", words),
+        "yaxis": axis(y_title, autorange="reversed"),
+        "height": 320,
+    }
+    data = {**drawing.data, "word": list(words) * len(series)}
+    return Drawing(drawing.traces, layout, data)

@@ -1,0 +1,51 @@
+"""A cloud of points, coloured by class."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probing.reporting.plots.axes import axis
+from probing.reporting.plots.chart import Drawing, plain
+from probing.reporting.plots.style import class_looks
+
+
+def hover(word: str, sentence: str) -> str:
+    lines = textwrap.wrap(sentence, 60, max_lines=4, placeholder=" …")
+    return f"<b>{plain(word)}</b><br>" * bool(word) + "<br>".join(map(plain, lines))
+
+
+def cloud(
+    points: NDArray[Any], labels: Sequence[str], hovers: Sequence[str], name: str, reach: float
+) -> Drawing:
+    """The axes run from -`reach` to `reach`."""
+    names = np.array(labels, dtype=object)
+    rounded = np.round(points.astype(float), 3)
+    traces = []
+    for label, look in class_looks(sorted(set(labels))).items():
+        members = np.flatnonzero(names == label)
+        traces.append(
+            {
+                # SVG, not WebGL: it exports as vectors, and Plotly can move its points smoothly.
+                "type": "scatter",
+                "mode": "markers",
+                "name": plain(label),
+                "x": rounded[members, 0].tolist(),
+                "y": rounded[members, 1].tolist(),
+                "text": [hovers[i] for i in members.tolist()] if hovers else [],
+                "marker": {"color": look.colour, "symbol": look.symbol, "size": 7, "opacity": 0.8},
+                "hovertemplate": "%{text}" * bool(hovers) + "<extra>%{fullData.name}</extra>",
+            }
+        )
+    bare = {"range": [-reach, reach], "showgrid": False, "showticklabels": False}
+    layout = {
+        "xaxis": axis(f"{name} 1", **bare),
+        "yaxis": axis(f"{name} 2", **bare),
+        "height": 560,
+        "legend": {"itemsizing": "constant"},
+        "transition": {"duration": 450, "easing": "cubic-in-out"},
+        "uirevision": name,
+    }
+    return Drawing(traces, layout, {"label": labels, "x": rounded[:, 0], "y": rounded[:, 1]})

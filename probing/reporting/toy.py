@@ -1,0 +1,35 @@
+"""A toy cloud of points, to show how separable and clustered differ."""
+
+import numpy as np
+
+from probing.metrics.gdv import gdv_of_z_scores
+from probing.reporting.plots import points
+from probing.reporting.plots.chart import Chart
+
+_POINTS = 600
+
+
+def cloud(gap: float, noise_dimensions: int, ring: bool) -> tuple[Chart, float, float]:
+    """The picture of its first two dimensions, its GDV, and a linear probe's test accuracy."""
+    random = np.random.default_rng(0)
+    side = np.arange(_POINTS) % 2
+    x = random.normal(size=(_POINTS, 2))
+    if ring:
+        x += gap * side[:, None] * x / np.linalg.norm(x, axis=1, keepdims=True)
+    else:
+        x[:, 0] += gap * (side - 0.5)
+    every = np.hstack([x, random.normal(size=(_POINTS, noise_dimensions))])
+    z = (every - every.mean(0)) / every.std(0)
+    inputs, cut = np.hstack([every, np.ones((_POINTS, 1))]), 2 * _POINTS // 3
+    weights = np.linalg.lstsq(inputs[:cut], side[:cut] - 0.5)[0]
+    accuracy = float(((inputs[cut:] @ weights > 0) == side[cut:]).mean())
+    drawing = points.cloud(
+        x, [f"class {'AB'[i]}" for i in side], [], "Dimension", 1.05 * abs(x).max()
+    )
+    drawing.layout["height"] = 340
+    reading = "Only the first two dimensions are drawn. Any others hold noise alone."
+    return (
+        Chart("A made-up cloud of points", reading, drawing, ("GDV",)),
+        gdv_of_z_scores(z, [side])[0],
+        accuracy,
+    )

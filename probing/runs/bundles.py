@@ -1,0 +1,84 @@
+"""A saved run as one file, to give to a colleague."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+from probing.core import files, limits
+from probing.core.errors import ProbingError, disk_faults
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
+from probing.data import datasets
+from probing.data.readers.text import too_large
+from probing.runs import store
+
+_MEMBER = re.compile(r"[a-z_]+\.(json|parquet|safetensors)")
+
+
+def _content(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if _MEMBER.fullmatch(path.name))
+
+
+def export_run(result: RunResult) -> bytes:
+    """A zip file that holds the run's folder."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in _content(result.folder) if result.folder else []:
+            archive.write(path, f"{result.id}/{path.name}")
+    return packed.getvalue()
+
+
+def import_run(source: Path | IO[bytes], spec: RunSpec | None = None) -> RunResult:
+    """Add an exported run to the user's own. None of theirs is replaced.
+
+    With `spec`, it is filed under that request: a worker knew its files by other paths.
+    """
+    name = Path(getattr(source, "name", "The file")).name
+    refusal = f"{name} is not a whole exported run. Export it again with `probing runs export`."
+    try:
+        with disk_faults(), zipfile.ZipFile(source) as archive:
+            members = [m for m in archive.infolist() if not m.is_dir()]
+            # Names are matched, never followed, so none can lead out of the run's folder.
+            parts = [member.filename.split("/") for member in members]
+            run = parts[0][0] if parts else ""
+            sound = (len(p) == 2 and p[0] == run and _MEMBER.fullmatch(p[1]) for p in parts)
+            if not store.ID.fullmatch(run) or not all(sound):
+                raise ProbingError(refusal)
+            if sum(member.file_size for member in members) > 4 * limits.FILE_BYTES:
+                raise too_large(name, 4 * limits.FILE_BYTES)
+            content = {p[1]: archive.read(m) for p, m in zip(parts, members, strict=True)}
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError):
+        raise ProbingError(refusal) from None
+    if spec is not None:
+        record = json.loads(content["run.json"]) | {"spec": spec.choices()}
+        info = record["info"]
+        info["data"]["fingerprint"] = (
+            datasets.locate(spec.data).fingerprint() or info["data"]["fingerprint"]
+        )
+        run = store.prefix(spec) + store.suffix(
+            info["method"], info["model"]["fingerprint"], info["data"]["fingerprint"]
+        )
+        content["run.json"] = json.dumps(record).encode()
+    with disk_faults(), files.lock("import"):
+        folder = store.root() / run
+        if folder.is_dir() and not _same(folder, content):
+            stamp = (
+                f"{zlib.crc32(content.get('run.json', b'') + content.get('scores.json', b'')):x}"
+            )
+            folder = folder.with_name("-".join([*run.split("-")[:3], stamp]))
+        if not folder.is_dir():
+            with files.atomic(folder) as temporary:
+                temporary.mkdir()
+                for member, data in content.items():
+                    (temporary / member).write_bytes(data)
+                store.verify(temporary, name)
+    return store.read(folder)
+
+
+def _same(folder: Path, content: dict[str, bytes]) -> bool:
+    own = {path.name: path.read_bytes() for path in _content(folder) if path.suffix == ".json"}
+    return all(content.get(name) == data for name, data in own.items())

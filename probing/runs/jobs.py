@@ -1,0 +1,206 @@
+"""Background work for the pages: shared by all who ask, with progress, and cancellable."""
+
+import contextlib
+import json
+import logging
+import os
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from probing.core import files, limits, paths
+from probing.core.errors import ProbingError, disk_faults
+from probing.core.result import Score
+from probing.core.spec import RunSpec
+
+Lane = Literal["long", "quick", "side"]
+"""Each has a worker of its own, so a short job never waits behind a long one."""
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+_IDLE_SECONDS = 1800
+_FINISHED_KEPT = 200
+
+
+class Reporter:
+    """A job's Progress. The worker writes it to a file, which any page can read."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._written = file, 0.0
+        self._status: dict[str, Any] = {"stage": "", "scores": []}
+        self._began = (0.0, 0.0)
+
+    def __call__(self, stage: str, done: float, total: float) -> None:
+        now, fresh = time.monotonic(), stage != self._status["stage"]
+        if fresh:
+            self._began = (now, done)
+        spent, made = now - self._began[0], done - self._began[1]
+        left = spent / made * (total - done) if total and made > 0 else None
+        self._status.update(stage=stage, share=done / total if total else None, left=left)
+        if fresh or now - self._written > 0.5:
+            self._write()
+
+    def scores(self, scores: Sequence[Score]) -> None:
+        self._status["scores"] = list(scores)
+        self._write()
+
+    def _write(self) -> None:
+        self._written = time.monotonic()
+        with contextlib.suppress(OSError):  # Losing a report must not stop the work.
+            files.write_json(self._file, self._status)
+
+
+@dataclass
+class Job:
+    key: str
+    title: str
+    lane: Lane
+    owners: set[str]
+    spec: RunSpec | None = None
+    """The run that it computes or adds to."""
+    scratch: Path | None = None
+    """A folder of its inputs, which is deleted however the job ends."""
+    state: State = "queued"
+    error: str = ""
+    value: Any = None
+    file: Path = field(default_factory=lambda: paths.cache() / "jobs" / f"{uuid.uuid4().hex}.json")
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    def status(self) -> dict[str, Any]:
+        """stage, share (done), left (seconds) and scores, as far as they are known."""
+        try:
+            return dict(json.loads(self.file.read_text(encoding="utf-8")))
+        except (OSError, ValueError):
+            return {"stage": "Waiting for an earlier job" if self.state == "queued" else "Starting"}
+
+    def tidy(self) -> None:
+        with contextlib.suppress(OSError):
+            self.file.unlink(missing_ok=True)
+            if self.scratch:
+                files.remove(self.scratch)
+
+
+def _leave_with(server: int) -> None:
+    """In a worker: stop when the server does, even if that was killed."""
+    import psutil
+
+    def watch() -> None:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(server)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(file: Path, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    with disk_faults():
+        return work(*arguments, Reporter(file))
+
+
+class Board:
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.RLock()
+        self._queues: dict[Lane, ThreadPoolExecutor] = {}
+        self._workers: dict[Lane, Any] = {}
+
+    def get(self, key: str) -> Job | None:
+        return self._jobs.get(key)
+
+    def jobs(self) -> list[Job]:
+        with self._lock:
+            return list(self._jobs.values())
+
+    def submit(self, job: Job, work: Callable[..., Any], *arguments: Any) -> Job:
+        """Call `work(*arguments, reporter)` in a worker, unless an equal job is under way."""
+        with self._lock:
+            same = self._jobs.get(job.key)
+            if same is not None and same.active:
+                same.owners |= job.owners
+                job.tidy()
+                return same
+            if sum(other.active for other in self._jobs.values()) >= limits.QUEUED_JOBS:
+                raise ProbingError(
+                    f"The queue is at its limit of {limits.QUEUED_JOBS} jobs. "
+                    "Wait, or cancel some on the Runs page."
+                )
+            for old in [j for j in self._jobs.values() if not j.active][:-_FINISHED_KEPT]:
+                del self._jobs[old.key]
+            self._jobs[job.key] = job
+            queue = self._queues.setdefault(job.lane, ThreadPoolExecutor(1))
+            ending = queue.submit(self._see_through, job, work, arguments)
+            ending.add_done_callback(lambda _: job.tidy())
+        return job
+
+    def _see_through(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        from loky import BrokenProcessPool
+
+        value, error = None, ""
+        try:
+            with self._lock:
+                if job.state != "queued":
+                    return
+                job.state = "running"
+                try:
+                    future = self._worker(job.lane).submit(_work, job.file, work, arguments)
+                except BrokenProcessPool:  # It died while idle.
+                    self._stop(job.lane)
+                    future = self._worker(job.lane).submit(_work, job.file, work, arguments)
+            value = future.result()
+        except ProbingError as refusal:
+            error = str(refusal)
+        except BrokenProcessPool:
+            error = "The worker stopped, perhaps for lack of memory. Its finished work is kept."
+        except Exception as fault:
+            error = (
+                f"The job failed unexpectedly ({type(fault).__name__}). The server's log has more."
+            )
+            if job.state == "running":
+                logging.getLogger(__name__).exception("%s failed", job.title)
+        with self._lock:
+            if job.state == "running":
+                job.value, job.error, job.state = value, error, "failed" if error else "done"
+
+    def _worker(self, lane: Lane) -> Any:
+        from loky import ProcessPoolExecutor
+
+        if lane not in self._workers:
+            self._workers[lane] = ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, initializer=_leave_with, initargs=(os.getpid(),)
+            )
+        return self._workers[lane]
+
+    def _stop(self, lane: Lane) -> None:
+        if worker := self._workers.pop(lane, None):
+            worker.shutdown(wait=True, kill_workers=True)
+
+    def cancel(self, job: Job, owner: str) -> None:
+        """Withdraw one owner. The last one's leaving stops the job, even within a download."""
+        with self._lock:
+            if owner not in job.owners or not job.active:
+                return
+            job.owners.remove(owner)
+            if not job.owners:
+                running, job.state = job.state == "running", "cancelled"
+                if running:
+                    # Every write is atomic, so a later run goes on from what this one finished.
+                    self._stop(job.lane)
+
+    def close(self) -> None:
+        with self._lock:
+            for job in self._jobs.values():
+                job.state = "cancelled" if job.active else job.state
+            for lane in list(self._workers):
+                self._stop(lane)
+
+
+BOARD = Board()

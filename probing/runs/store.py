@@ -1,0 +1,134 @@
+"""Saved runs: a folder of JSON, Parquet and safetensors. docs/storage.md has the format."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from probing.core import files, paths
+from probing.core.errors import ProbingError, check_format
+from probing.core.result import Outcome, RunResult, Score
+from probing.core.spec import RunSpec
+
+FORMAT = 1
+ID = re.compile(r"[a-z0-9_]+-[0-9a-f]{12}-[0-9a-f]{8}(-[a-z0-9]+)?")
+PRECOMPUTED = paths.ASSETS / "runs"
+
+
+def root() -> Path:
+    return paths.home() / "runs"
+
+
+def prefix(spec: RunSpec) -> str:
+    """How the id of each run of this request starts. The rest hashes the model and the data."""
+    return f"{spec.task}-{spec.key}-"
+
+
+def suffix(method: int, model: str, data: str) -> str:
+    return files.digest(method, model, data)[:8]
+
+
+def write(folder: Path, outcome: Outcome, record: Mapping[str, Any]) -> None:
+    from safetensors.numpy import save
+
+    with files.atomic(folder) as temporary:
+        temporary.mkdir()
+        for name, table in outcome.tables.items():
+            table.to_parquet(temporary / f"{name}.parquet", compression="zstd", index=False)
+        for name, arrays in (("probes", outcome.probes), ("points", outcome.points)):
+            if arrays:
+                dense = {key: array.copy(order="C") for key, array in arrays.items()}
+                (temporary / f"{name}.safetensors").write_bytes(save(dense))
+        whole = {"format": FORMAT, **record, "warnings": outcome.warnings}
+        files.write_json(temporary / "run.json", whole)
+        rows = ",\n".join(json.dumps(score._asdict(), allow_nan=False) for score in outcome.scores)
+        (temporary / "scores.json").write_text(f"[\n{rows}\n]\n", encoding="utf-8")
+
+
+def arrays(folder: Path | None, name: str) -> dict[str, Any]:
+    """The run's "probes" or "points", if it has them."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load
+
+    if folder is None or not (path := folder / f"{name}.safetensors").exists():
+        return {}
+    try:
+        return load(path.read_bytes())
+    except SafetensorError:
+        raise ProbingError(f"{path} is damaged. Delete the run, and run it again.") from None
+
+
+def _record(folder: Path, name: str = "") -> tuple[dict[str, Any], list[Score]]:
+    record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    check_format(f"The run {name or folder.name}", record["format"], FORMAT)
+    rows = json.loads((folder / "scores.json").read_text(encoding="utf-8"))
+    return record, [Score(**row) for row in rows]
+
+
+def read_outcome(folder: Path) -> Outcome:
+    import pandas as pd
+
+    record, scores = _record(folder)
+    tables = {path.stem: pd.read_parquet(path) for path in sorted(folder.glob("*.parquet"))}
+    probes, points = arrays(folder, "probes"), arrays(folder, "points")
+    return Outcome(scores, tables, probes, points, record["warnings"])
+
+
+def verify(folder: Path, name: str) -> None:
+    """Refuse a run from elsewhere unless all of it can be read."""
+    try:
+        record, _ = _record(folder, name)
+        RunSpec(**record["spec"])
+        if not {"created", "method", "classes", "model", "data"} <= record["info"].keys():
+            raise KeyError("info")
+        read_outcome(folder)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        raise ProbingError(f"{name} holds a damaged run. Export it again.") from None
+
+
+def read(folder: Path) -> RunResult:
+    try:
+        return _read(folder, (folder / "run.json").stat().st_mtime_ns)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ProbingError(
+            f"{folder.name} is not a whole saved run ({type(error).__name__}). "
+            "Restore it from a copy, or run it again."
+        ) from None
+
+
+@lru_cache(maxsize=256)
+def _read(folder: Path, stamp: int) -> RunResult:
+    record, scores = _record(folder)
+    spec = RunSpec(**record["spec"])
+    return RunResult(spec, scores, record["warnings"], record["seconds"], record["info"], folder)
+
+
+def by_id(run: str) -> RunResult:
+    for folder in (root() / run, PRECOMPUTED / run) if ID.fullmatch(run) else ():
+        if folder.is_dir():
+            return read(folder)
+    raise ProbingError(f"There is no saved run {run!r}. `probing runs list` shows those there are.")
+
+
+def listing(where: Path, starts: tuple[str, ...] = ("",)) -> tuple[list[RunResult], list[str]]:
+    """The runs in a folder, the newest first, and why any others cannot be opened."""
+    results, faults = [], []
+    for folder in where.glob("*"):
+        if folder.name.startswith(starts) and ID.fullmatch(folder.name):
+            try:
+                results.append(read(folder))
+            except ProbingError as error:
+                faults.append(str(error))
+    return sorted(results, key=lambda result: result.info["created"], reverse=True), faults
+
+
+def is_precomputed(result: RunResult) -> bool:
+    return result.folder is not None and result.folder.parent == PRECOMPUTED
+
+
+def delete(run: str) -> None:
+    if not ID.fullmatch(run) or not (root() / run).is_dir():
+        raise ProbingError(f"You have no saved run {run!r}, so nothing was deleted.")
+    files.remove(root() / run)

@@ -1,0 +1,40 @@
+"""A sweep's runs on this machine, one after another."""
+
+from collections.abc import Iterator, Sequence
+
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
+from probing.core.result import RunResult
+from probing.core.spec import RunSpec
+from probing.runs import lookup
+
+Cell = tuple[RunSpec, RunResult | str]
+"""A run, or why it failed."""
+
+
+def done(spec: RunSpec) -> RunResult | None:
+    """The saved run, even if its model has only ever been on other machines."""
+    try:
+        return lookup.own(spec)
+    except ProbingError:
+        return None
+
+
+def attempt(spec: RunSpec, progress: Progress) -> RunResult | str:
+    from probing.runs import runner
+
+    try:
+        return runner.run(spec, progress)
+    except ProbingError as refusal:
+        return str(refusal)
+    except Exception as fault:  # One cell's bug must not cost a night's other runs.
+        return f"Unexpected {type(fault).__name__}: {fault}"
+
+
+def _labelled(label: str, progress: Progress) -> Progress:
+    return lambda stage, done, total: progress(f"{label}. {stage}", done, total)
+
+
+def run(specs: Sequence[RunSpec], progress: Progress) -> Iterator[Cell]:
+    for number, spec in enumerate(specs, 1):
+        yield spec, attempt(spec, _labelled(f"Run {number} of {len(specs)}", progress))

@@ -1,0 +1,1 @@
+"""Recurrence against attention, after Elbaghdadi and Hussain."""

@@ -1,0 +1,182 @@
+"""Several models on one treebank: the recurrence study's tables and curves."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import combinations
+
+from probing import tasks
+from probing.core.errors import ProbingError
+from probing.core.result import RunResult, Score, pick
+from probing.metrics.intervals import Bootstrap, Estimate
+from probing.models import families
+from probing.reporting import curves, names
+from probing.reporting.plots import lines, style
+from probing.reporting.plots.chart import Chart, Table
+from probing.reporting.plots.lines import Series
+from probing.studies.recurrence import published
+
+Runs = Mapping[str, Mapping[str, RunResult]]
+"""By task, then by the model's title."""
+Rule = Callable[[RunResult], int]
+
+TASKS = ("pos", "distance", "depth")
+DEFAULT_MODELS = ("lstm-small", "distilgpt2", "bert-base-uncased")
+
+
+def titles(models: Sequence[str]) -> dict[str, str]:
+    """Short names, unless two folders end alike."""
+    short = {model: families.title(model) for model in models}
+    return short if len(set(short.values())) == len(short) else {m: m for m in models}
+
+
+def best(result: RunResult) -> int:
+    return result.usual_layer
+
+
+def as_published(result: RunResult) -> int:
+    """For tags the most selective layer, here chosen on dev; for trees the last."""
+    gaps = pick(result.rows, metric="selectivity", split="dev", weights="trained")
+    if result.spec.task != "pos" or not gaps:
+        return result.layers[-1]
+    return max(gaps, key=lambda score: score.value or 0).layer or 0
+
+
+def _test(result: RunResult, weights: str = "trained", **wanted: object) -> list[Score]:
+    return pick(result.rows, split="test", weights=weights, **wanted)
+
+
+def _cells(result: RunResult, rule: Rule) -> list[object]:
+    layer, metric = rule(result), tasks.task(result.spec.task).metric
+    wanted = ((metric, "task"), (metric, "control"), ("selectivity", "task"))
+    return [
+        layer,
+        *(names.cell(_test(result, layer=layer, metric=m, condition=c)) for m, c in wanted),
+    ]
+
+
+def tag_table(runs: Runs, rule: Rule) -> Table:
+    rows = [[model, *_cells(result, rule)] for model, result in runs["pos"].items()]
+    keys = ("accuracy", "control", "selectivity")
+    if rule is as_published:
+        rows += [
+            [f"Published, EWT: {model}", "last", *(names.number(values[key]) for key in keys)]
+            for model, values in published.RECURRENCE.items()
+        ]
+    where = "most selective" if rule is as_published else "most accurate"
+    return Table(
+        f"Parts of speech, at each model's {where} layer",
+        ["Model", "Layer", "Accuracy", "Control", "Selectivity"],
+        rows,
+        "Our layers are chosen on dev. In brackets: 95% intervals.",
+        ("Accuracy", "Control task", "Selectivity"),
+    )
+
+
+def tree_table(runs: Runs, rule: Rule) -> Table:
+    rows = []
+    for model, result in runs["distance"].items():
+        uuas, tau = _cells(result, rule), _cells(runs["depth"][model], rule)
+        rows.append([model, *uuas[:3], *tau[:3]])
+    if rule is as_published:
+        for model, values in published.RECURRENCE.items():
+            cells = [("last", names.number(values[key]), "–") for key in ("uuas", "kendall_tau")]
+            rows.append([f"Published, EWT: {model}", *cells[0], *cells[1]])
+    return Table(
+        f"Trees, at each model's {'last' if rule is as_published else 'best'} layer",
+        ["Model", "Distance layer", "UUAS", "Control UUAS", "Depth layer", "Tau", "Control tau"],
+        rows,
+        "Our UUAS leaves out punctuation. In brackets: 95% intervals.",
+        ("UUAS", "Kendall's tau", "Control task"),
+    )
+
+
+@lru_cache(maxsize=8)
+def _bootstrap(sentences: tuple[int, ...], seed: int) -> Bootstrap:
+    return Bootstrap(sentences, seed)
+
+
+@lru_cache(maxsize=128)
+def _estimates(result: RunResult, layer: int) -> dict[str, Estimate]:
+    table = result.table("by_sentence")
+    table = table[table["layer"] == layer]
+    mean = _bootstrap(tuple(table["sentence"]), result.spec.seed).mean
+    task, control = mean(table["task"], table["count"]), mean(table["control"], table["count"])
+    measure = names.of(tasks.task(result.spec.task).metric)
+    return {measure: task, f"{measure}, selectivity": task - control}
+
+
+def paired(difference: Estimate) -> list[str]:
+    """A difference with its interval, and whether it could be chance."""
+    low, high = difference.interval()
+    clear = low > 0 or high < 0
+    return [names.interval(difference.value, low, high), "no" if clear else "yes"]
+
+
+def differences(runs: Runs, rule: Rule) -> Table:
+    rows = []
+    for by_model in runs.values():
+        if (
+            len(
+                {
+                    (r.info["data"]["fingerprint"], r.spec.seed, r.spec.limit)
+                    for r in by_model.values()
+                }
+            )
+            > 1
+        ):
+            raise ProbingError("These runs are on different sentences, so they cannot be paired.")
+        found = {model: _estimates(result, rule(result)) for model, result in by_model.items()}
+        for one, other in combinations(found, 2):
+            rows += [
+                [
+                    names.capital(measure),
+                    f"{one} − {other}",
+                    *paired(estimate - found[other][measure]),
+                ]
+                for measure, estimate in found[one].items()
+            ]
+    return Table(
+        "Differences between the models, at those layers",
+        ["Score", "Models", "Difference", "Could be chance?"],
+        sorted(rows, key=lambda row: row[1]),
+        "Paired 95% intervals: both models are scored on the same resamples of the test "
+        "sentences. They do not cover another seed or another training of the model.",
+        ("Interval",),
+    )
+
+
+def by_layer(
+    by_model: Mapping[str, RunResult], relative: bool = False, random: bool = True
+) -> Chart:
+    first = next(iter(by_model.values()))
+    metric = tasks.task(first.spec.task).metric
+    series = []
+    for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
+        last = max(1, result.info["model"]["layers"] - 1)
+        for name, weights, condition, dash in (
+            (model, "trained", "task", "solid"),
+            (f"{model}, control", "trained", "control", "dash"),
+            (f"{model}, random weights", "random", "task", "dashdot"),
+        )[: 2 + random]:
+            scores = _test(result, weights, metric=metric, condition=condition)
+            mode = "lines+markers" if dash == "solid" or len(scores) == 1 else "lines"
+            curve = Series.of(name, look._replace(dash=dash), scores, mode=mode)
+            series.append(
+                replace(curve, x=[layer / last for layer in curve.x] if relative else curve.x)
+            )
+    ends = [0, max((x for s in series for x in s.x), default=0)]
+    levels = pick(first.rows, metric=metric, split="test", condition="baseline")
+    series += [
+        Series.level(f"{s.probe} baseline", style.BASELINES[1], s, ends) for s in levels[-1:]
+    ]
+    return Chart(
+        f"{names.task(first)}: {names.of(metric)} of each model",
+        "Solid lines are the task, and dashed ones its control. Bands are 95% intervals.",
+        lines.curves(
+            series,
+            "Relative depth" if relative else "Layer",
+            names.capital(f"{names.of(metric)} (test)"),
+        ),
+        (curves.TERMS[metric], "Control task", "Interval"),
+    )

@@ -1,0 +1,166 @@
+"""The recurrence study's error analysis, at each model's best layer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from probing.core.result import RunResult, number
+from probing.metrics.intervals import Bootstrap, Estimate
+from probing.reporting import labels, names
+from probing.reporting.plots import lines, style
+from probing.reporting.plots.chart import Chart, Table
+from probing.reporting.plots.lines import Series
+from probing.reporting.text import text_of
+from probing.studies.recurrence import compare
+
+Models = tuple[tuple[str, RunResult], ...]
+Groups = Mapping[str, NDArray[np.bool_]]
+
+_ODD = {
+    "addresses": r"(?i)(?:https?://|www\.).+|.+@.+\..+|.+\.(?:com|org|net|edu|gov)",
+    "times, dates": r"\d{1,2}:\d\d(?::\d\d)?|\d{1,4}[/-]\d{1,2}(?:[/-]\d{1,4})?",
+    "numbers": r"[-+]?\d[\d,.]*",
+}
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    chart: Chart
+    differences: Table
+
+
+def _bins(values: NDArray[Any], starts: Sequence[int]) -> dict[str, NDArray[np.bool_]]:
+    groups = {}
+    for start, stop in zip(starts, [*starts[1:], None], strict=True):
+        name = f"{start}+" if stop is None else str(start) + f"–{stop - 1}" * (stop - start > 1)
+        groups[name] = (values >= start) & (values < (stop or np.inf))
+    return groups
+
+
+def _breakdown(
+    title: str,
+    axes: tuple[str, str],
+    groups: Groups,
+    right: Mapping[str, NDArray[Any]],
+    bootstrap: Bootstrap,
+) -> Breakdown:
+    named = {f"{name} (n = {mask.sum():,})": mask for name, mask in groups.items() if mask.any()}
+    found: dict[str, list[Estimate]] = {
+        model: [bootstrap.mean(hits & mask, mask) for mask in named.values()]
+        for model, hits in right.items()
+    }
+    series = []
+    for (model, estimates), look in zip(found.items(), style.MODELS, strict=False):
+        low, high = ([number(e.interval()[end]) for e in estimates] for end in (0, 1))
+        series.append(Series(model, look, list(named), [e.value for e in estimates], low, high))
+    rows = [
+        [name, f"{one} − {other}", *compare.paired(found[one][i] - found[other][i])]
+        for one, other in combinations(found, 2)
+        for i, name in enumerate(named)
+    ]
+    return Breakdown(
+        Chart(
+            title,
+            "Each model at its best layer. Bars are 95% intervals, and n counts the test cases.",
+            lines.dots(series, list(named), *axes),
+            ("Interval",),
+        ),
+        Table(
+            f"{title}: paired differences",
+            [axes[0], "Models", "Difference", "Could be chance?"],
+            rows,
+        ),
+    )
+
+
+def _tags(models: Models) -> dict[str, pd.DataFrame]:
+    return {name: labels.predictions(r, compare.best(r), "word") for name, r in models}
+
+
+@lru_cache(maxsize=4)
+def of_tags(models: Models) -> list[Breakdown]:
+    result, tags = models[0][1], _tags(models)
+    text, first = text_of(result), next(iter(tags.values()))
+    right = {name: found["right"].to_numpy() for name, found in tags.items()}
+    bootstrap = Bootstrap(first["sentence"], result.spec.seed)
+    in_training = (text.sentences["split"] == "train").to_numpy()[text.sentence_of]
+    words = text.words["word"].iloc[first["item"]]
+    seen = words.map(text.words["word"][in_training].value_counts()).fillna(0).to_numpy()
+    kinds = {name: words.str.fullmatch(pattern).to_numpy(bool) for name, pattern in _ODD.items()}
+    kinds = {"unseen": seen == 0, **kinds, "all words": seen >= 0}
+    lengths = text.sentences["length"].to_numpy()[first["sentence"]]
+    parts = (
+        ("by word frequency", "Times in training", _bins(seen, (0, 1, 3, 10, 100, 1000))),
+        ("on unseen and odd words", "Kind of word", kinds),
+        ("by sentence length", "Words in the sentence", _bins(lengths, (1, 5, 10, 20, 30, 40))),
+    )
+    return [
+        _breakdown(f"Tag accuracy {what}", (axis, "Accuracy"), groups, right, bootstrap)
+        for what, axis, groups in parts
+    ]
+
+
+def length_correlation(models: Models) -> Table:
+    from scipy.stats import spearmanr
+
+    rows = []
+    for name, result in models:
+        table = result.table("by_sentence")
+        table = table[table["layer"] == compare.best(result)]
+        lengths, accuracy = table["count"], table["task"] / table["count"]
+        varied = len(table) > 2 and lengths.nunique() > 1 and accuracy.nunique() > 1
+        rank, p = spearmanr(lengths, accuracy) if varied else (None, None)
+        linear = lengths.corr(accuracy) if varied else None
+        rows.append([name, names.number(linear), names.number(rank), names.p_value(p)])
+    return Table(
+        "A sentence's tag accuracy against its length",
+        ["Model", "Pearson r", "Spearman r", "Spearman p"],
+        rows,
+        "Short sentences are often perfect, but one mistake costs them much, so the two "
+        "correlations can differ in sign.",
+        ("Spearman",),
+    )
+
+
+@lru_cache(maxsize=4)
+def of_edges(models: Models) -> list[Breakdown]:
+    result = models[0][1]
+    text = text_of(result)
+    words = text.words.assign(position=np.arange(len(text.words)) - text.starts[text.sentence_of])
+    tested = words["sentence"].isin(result.table("by_sentence")["sentence"].unique())
+    edges = words[tested & (words["head"] >= 0) & (words["tag"] != "PUNCT")]
+    left, right = np.sort(edges[["position", "head"]].to_numpy(), axis=1).T
+    wanted = pd.MultiIndex.from_arrays([edges["sentence"], left, right])
+    found = {}
+    for name, run in models:
+        table = run.table("edges")
+        own = table.loc[table["layer"] == compare.best(run), ["sentence", "left", "right"]]
+        found[name] = wanted.isin(pd.MultiIndex.from_frame(own.astype("int64")))
+    relations = edges["relation"].str.partition(":")[0]
+    common = {
+        str(name): (relations == name).to_numpy() for name in relations.value_counts().index[:16]
+    }
+    bootstrap = Bootstrap(edges["sentence"], result.spec.seed)
+    parts = (("edge length", _bins(right - left, (1, 2, 3, 4, 6, 10))), ("relation", common))
+    return [
+        _breakdown(
+            f"UUAS by {what}",
+            (names.capital(what), "Share of edges found"),
+            groups,
+            found,
+            bootstrap,
+        )
+        for what, groups in parts
+    ]
+
+
+def disagreements(models: Models, winner: str, loser: str) -> pd.DataFrame:
+    """The loser's predictions for the words that the winner gets right and it gets wrong."""
+    tags = _tags(models)
+    return tags[loser][tags[winner]["right"] & ~tags[loser]["right"]]

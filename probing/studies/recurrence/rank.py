@@ -1,0 +1,55 @@
+"""Whether control accuracy falls with effective rank, as the recurrence study explains it."""
+
+from collections.abc import Mapping
+
+from probing.core.result import RunResult, Score, pick
+from probing.metrics.correlation import spearman
+from probing.reporting import names
+from probing.reporting.plots import lines, style
+from probing.reporting.plots.chart import Chart, Table
+from probing.reporting.plots.lines import Series
+
+
+def _rank_and_control(result: RunResult) -> tuple[list[Score], list[Score]]:
+    ranks = pick(result.rows, metric="effective_rank", weights="trained")
+    return ranks, pick(
+        result.rows, split="test", weights="trained", metric="accuracy", condition="control"
+    )
+
+
+def rank_against_control(by_model: Mapping[str, RunResult]) -> Chart:
+    series = []
+    for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
+        ranks, controls = _rank_and_control(result)
+        x, y, notes = (
+            [s.value for s in ranks],
+            [s.value for s in controls],
+            [str(s.layer) for s in ranks],
+        )
+        series.append(Series(model, look, x, y, mode="lines+markers+text", notes=notes))
+    return Chart(
+        "Control accuracy against effective rank, layer by layer",
+        "The study explains falling control accuracy by falling entropy. If that is right, each "
+        "model's path runs down and to the left.",
+        lines.curves(series, "Effective rank", "Control accuracy (test)"),
+        ("Effective rank", "Control task"),
+    )
+
+
+def rank_table(by_model: Mapping[str, RunResult]) -> Table:
+    rows = []
+    for model, result in by_model.items():
+        ranks, controls = ([s.value for s in side] for side in _rank_and_control(result))
+        enough = len(ranks) >= 4 and len(set(ranks)) > 1 and len(set(controls)) > 1
+        r, p = spearman(ranks, controls) if enough else (None, None)
+        verdict = (
+            "too few layers" if p is None or r is None else "yes" if r > 0 and p < 0.05 else "no"
+        )
+        ends = f"{ranks[0]:.0f} to {ranks[-1]:.0f}"
+        rows.append([model, ends, names.number(r), names.p_value(p), verdict])
+    return Table(
+        "Does control accuracy fall with effective rank?",
+        ["Model", "Rank, first to last layer", "Spearman r", "p", "Supports the explanation?"],
+        rows,
+        terms=("Effective rank", "Spearman"),
+    )

@@ -1,0 +1,1 @@
+"""Multi-word verbs in BERT, after Kissane, Schilling and Krauss."""

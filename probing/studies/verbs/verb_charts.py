@@ -1,0 +1,95 @@
+"""The multi-word verb study's figures and table, from our run."""
+
+from collections.abc import Sequence
+
+from probing.core.result import RunResult, pick
+from probing.reporting import curves, geometry, labels, names
+from probing.reporting.plots import lines, style
+from probing.reporting.plots.chart import Chart, Table
+from probing.reporting.plots.lines import Series
+from probing.reporting.text import text_of
+from probing.studies.verbs import published
+
+STUDY_VIEWS = ("word", "sentence")
+STUDY_PROBES = ("logistic", "svm")
+
+
+def _published(name: str, view: str, symbol: str, values: dict[int, float]) -> Series:
+    look = style.VIEWS[view]._replace(symbol=symbol)
+    return Series(f"published (BERT): {name}", look, [*values], [*values.values()], mode="markers")
+
+
+def accuracy(
+    result: RunResult,
+    views: Sequence[str] = STUDY_VIEWS,
+    probes: Sequence[str] = STUDY_PROBES,
+    metric: str = "accuracy",
+    split: str = "test",
+    layer: int | None = None,
+    random: bool = True,
+) -> Chart:
+    rows = pick(result.rows, metric=metric, split=split)
+    ours, theirs = [], []
+    for view in views:
+        for probe in probes:
+            name = f"{names.view(result, view)}, {names.of(probe)}"
+            look = style.VIEWS[view]._replace(dash=style.PROBE_DASHES.get(probe, "solid"))
+            own = pick(rows, view=view, probe=probe, weights="trained")
+            ours.append(Series.of(name, look, own, band=probe == probes[0]))
+            if (view, probe) in published.VERB_ACCURACY and (metric, split) == ("accuracy", "test"):
+                symbol = "star-open" if probe == "logistic" else "square-open"
+                theirs.append(_published(name, view, symbol, published.VERB_ACCURACY[view, probe]))
+    twin = pick(rows, view=views[0], probe=probes[0], weights="random") * random
+    ours.append(Series.of(f"{ours[0].name}, random weights", style.RANDOM, twin))
+    return Chart(
+        f"Phrasal or prepositional: {names.of(metric)} by layer, {names.subject(result)}",
+        "Bands are 95% intervals that resample whole verbs."
+        + " Hollow marks are the study's published values, on other sentences." * bool(theirs),
+        lines.curves(
+            ours + curves.baselines(result, rows) + theirs,
+            "Layer",
+            names.capital(f"{names.of(metric)} ({names.of(split)})"),
+            layer,
+        ),
+        (curves.TERMS[metric], "View", "Baseline", "Interval"),
+    )
+
+
+def gdv(
+    result: RunResult,
+    views: Sequence[str] = STUDY_VIEWS,
+    layer: int | None = None,
+    random: bool = True,
+) -> Chart:
+    theirs = [_published("verb vector", "word", "star-open", published.VERB_GDV)] * (
+        "word" in views
+    )
+    return geometry.gdv(result, views, layer, random, theirs)
+
+
+def by_verb(result: RunResult, layer: int, view: str = "word", probe: str = "logistic") -> Table:
+    sentences = text_of(result).sentences
+    right: dict[tuple[str, str], float] = {}
+    for split in set(sentences["split"]) - {"train", "dev"}:
+        found = labels.predictions(result, layer, view, probe, split)
+        means = found["right"].groupby(sentences["group"].to_numpy()[found["item"]]).mean()
+        right |= {(split, str(verb)): value for verb, value in means.items()}
+    counts = sentences.groupby(["split", "label", "group"], as_index=False).size()
+    rows = [
+        [
+            verb,
+            label,
+            split,
+            size,
+            published.VERB_COUNTS.get(verb, "–") if split in ("train", "test") else "–",
+            names.number(right.get((split, verb))),
+        ]
+        for split, label, verb, size in counts.itertuples(index=False)
+    ]
+    return Table(
+        f"The verbs, and the accuracy on each in layer {layer} "
+        f"({names.view(result, view)} view, {names.of(probe)})",
+        ["Verb", "Class", "Split", "Sentences here", "Published count", "Accuracy"],
+        sorted(rows, key=lambda row: (row[2] != "test", row[2] == "train")),
+        "Training verbs have no accuracy: the probe was fitted on them.",
+    )

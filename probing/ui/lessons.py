@@ -1,0 +1,98 @@
+"""Lessons: Markdown files with live blocks, whose numbers come from the results."""
+
+import re
+import shlex
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probing import tasks
+from probing.core import paths
+from probing.core.errors import ProbingError
+from probing.core.result import pick
+from probing.core.spec import RunSpec
+from probing.data.readers.text import read_text
+from probing.runs import lookup
+
+KINDS = ("predict", "chart", "sentence", "cloud", "check")
+_BLOCK = re.compile(rf"(?ms)^```({'|'.join(KINDS)})[ \t]*\n(.*?)^```[ \t]*$")
+_FORMATS = {"percent": "{:.1%}", "number": "{:.3f}"}
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str
+    """text, or one of KINDS."""
+    text: str
+    settings: dict[str, Any]
+    place: str
+
+
+def available() -> dict[str, Path]:
+    """By name. A teacher's file in PROBING_HOME/lessons replaces ours of the same name."""
+    folders = (paths.ASSETS / "lessons", paths.home() / "lessons")
+    found = {p.stem: p for folder in folders for p in folder.glob("*") if p.suffix.lower() == ".md"}
+    return dict(sorted(found.items()))
+
+
+def title(path: Path) -> str:
+    heading = re.search(r"(?m)^# (.+)", path.read_text(encoding="utf-8-sig", errors="replace"))
+    return heading[1].strip() if heading else path.stem
+
+
+def blocks(path: Path) -> list[Block]:
+    text, _ = read_text(path)
+    found, end = [], 0
+    for match in _BLOCK.finditer(text):
+        place = f"{path.name}, line {text.count(chr(10), 0, match.start()) + 1}"
+        try:
+            settings = {} if match[1] == "check" else tomllib.loads(match[2])
+        except tomllib.TOMLDecodeError as error:
+            raise ProbingError(
+                f"{place}: the {match[1]} block is not valid TOML. {error}."
+            ) from None
+        found += [Block("text", text[end : match.start()], {}, place)]
+        found += [Block(match[1], match[2], settings, place)]
+        end = match.end()
+    found.append(Block("text", text[end:], {}, path.name))
+    return [block for block in found if block.kind != "text" or block.text.strip()]
+
+
+def filled(text: str) -> str:
+    """Each {{task model data metric field=value …}} replaced by its score."""
+    return re.sub(r"\{\{(.+?)\}\}", lambda match: _value(match[1]), text, flags=re.S)
+
+
+def _value(query: str) -> str:
+    try:
+        task, model, data, metric, *rest = shlex.split(query)
+        wanted: dict[str, Any] = dict(part.split("=", 1) for part in rest)
+        spec = RunSpec.of(task=task, model=model, data=data)
+        twin = wanted.get("weights") == "random"
+        result = lookup.best_known(lookup.normalised(spec.but(random_weights=twin)))
+        if result is None:
+            raise ProbingError(
+                f"{{{{{query}}}}} needs a run of {task} on {model} and {data}. Run it."
+            )
+        if metric == "best_layer":
+            return str(result.usual_layer)
+        form = _FORMATS[wanted.pop("as", "number" if metric == "gdv" else "percent")]
+        layer = wanted.pop("layer", "best")
+        scores = pick(
+            result.rows,
+            metric=metric,
+            split=wanted.pop("split", "all" if metric == "gdv" else "test"),
+        )
+        if baseline := wanted.pop("baseline", None):
+            return form.format(pick(scores, condition="baseline", probe=baseline)[0].value)
+        known = {"best": result.usual_layer, "last": result.layers[-1]}
+        usual = {"weights": "trained", "condition": "task", "view": result.views[0]}
+        usual |= {} if metric == "gdv" else {"probe": tasks.task(task).probes[0]}
+        layer = known[layer] if layer in known else int(layer)
+        return form.format(pick(scores, layer=layer, **usual | wanted)[0].value)
+    except (ValueError, KeyError, IndexError):
+        raise ProbingError(
+            f"{{{{{query}}}}} names no score. Write task, model, dataset and metric, then fields "
+            "such as layer=3 or condition=control."
+        ) from None
