@@ -17,7 +17,7 @@ from probing.data.named import NAMED
 from probing.models import families, hardware
 from probing.models.encoder import Encoder, Settings
 from probing.models.extraction import Extraction
-from probing.models.pretrained import load_pretrained
+from probing.models.pretrained import Checkpoint, load_pretrained
 
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".venv-peers" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -65,11 +65,10 @@ def measure(setup: Setup) -> Iterator[Row]:
     sentences = random.Random(0).sample(NAMED["ewt"].load().sentences, setup.sentences)
     words = sum(len(sentence.words) for sentence in sentences)
     for name, source in setup.models.items():
-        encoder = families.load(source, Settings(setup.device))
+        encoder = families.load(families.resolve(source), Settings(setup.device))
         _ours(encoder, sentences[:_WARM_UP])
         ours, vectors = timed(partial(_ours, encoder, sentences))
-        model, tokenizer = load_pretrained(source, True, None)
-        model.to(setup.device)
+        model, tokenizer = load_pretrained(Checkpoint(source), True, Settings(setup.device))
         one_at_a_time(model, tokenizer, sentences[:_WARM_UP])
         loop, expected = timed(partial(one_at_a_time, model, tokenizer, sentences))
         pairs = zip(vectors, expected, strict=True)
@@ -90,7 +89,7 @@ def measure(setup: Setup) -> Iterator[Row]:
         yield faster(f"{work}, float32", ours, "one sentence at a time", loop, scores)
         usual = hardware.choose(setup.device, "auto")
         if usual.precision == "bfloat16":
-            encoder = families.load(source, usual)
+            encoder = families.load(families.resolve(source), usual)
             _ours(encoder, sentences[:_WARM_UP])
             ours, _ = timed(partial(_ours, encoder, sentences))
             yield faster(f"{work}, bfloat16", ours, "one sentence at a time", loop)

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import torch
 
 from probing.core import paths
-from probing.core.progress import silent
 from probing.core.spec import RunSpec
+from probing.data.corpus import Units
 from probing.data.named import NAMED
-from probing.models import hardware
+from probing.models import families, hardware
 from probing.runs import lookup, vectors
 
 T = TypeVar("T")
@@ -62,7 +62,8 @@ def middle_layer(
     """A name for the model's middle layer, the task on EWT, and the layer's vectors."""
     task = lookup.prepare(RunSpec(task=task_name, model=setup.models[model], data="ewt"))
     settings = hardware.choose(setup.device, precision or "auto")
-    found, _ = vectors.extract(task.spec, settings, task.corpus.sentences, None, silent)
+    source = vectors.source(families.resolve(task.spec.model), settings, task.spec.pooling)
+    found = source.activations(Units(task.corpus.sentences), None)
     layer = len(found.layers) // 2 + offset
     return f"{model} layer {layer}", task, torch.from_numpy(found.layers[layer]).to(setup.device)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import probing
+from probing.core.record import ModelFacts
 from probing.core.spec import RunSpec
 from probing.models import extraction
 from probing.runs import activations, cache, runner, store
@@ -73,7 +74,7 @@ def test_a_full_disk_is_named_and_loses_nothing(spec, undisturbed, monkeypatch, 
     ],
 )
 def test_a_truncated_cache_file_is_made_again(spec, undisturbed, home, pattern):
-    runner.run(spec.but(layers=[0]))
+    runner.run(spec.but(layers=[1]))
     damaged = list(home.glob(f"cache/{pattern}"))
     for path in damaged:
         os.truncate(path, path.stat().st_size // 2)
@@ -117,10 +118,10 @@ def test_too_little_disk_is_refused_before_the_work(spec, home, monkeypatch):
 
 
 def test_values_beyond_float16_are_stored_wider(home):
-    writer = activations.Writer("key", [1, 2], layers=2, width=1)
-    for sentence, values in ((1, [[[1.0], [2.0]], [[3.0], [4.0]]]), (0, [[[5.0]], [[1e6]]])):
-        writer.write([sentence], np.array(values), np.abs(values).max(axis=(1, 2)))
-    writer.finish({})
-    narrow, wide = activations.read("key").layers
+    writer = activations.Writer("key", [1, 2], [0, 5], ModelFacts(layers=6, hidden_size=1))
+    writer.write([1], np.float16([[[1], [2]], [[3], [4]]]))
+    writer.write([0], [np.float16([[5]]), np.float32([[1e6]])])
+    writer.finish()
+    narrow, wide = activations.read("key").layers.values()
     assert (narrow.dtype, narrow.ravel().tolist()) == (np.float16, [5, 1, 2])
     assert (wide.dtype, wide.ravel().tolist()) == (np.float32, [1e6, 3, 4])

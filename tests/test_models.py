@@ -35,8 +35,8 @@ def test_vectors_equal_a_plain_pass_over_the_joined_text(model, kind):
         states = (network.encoder if kind == "t5" else network)(
             encoded["input_ids"]
         ).last_hidden_state
-    encoder = families.load(model(kind), Settings())
-    (pieces,) = encoder.cut([spaced(WORDS)])
+    encoder = families.load(families.resolve(model(kind)), Settings())
+    (pieces,) = encoder.tokenize([spaced(WORDS)])
     real = encoded["special_tokens_mask"][0] == 0
     assert [piece for word in pieces for piece in word] == encoded["input_ids"][0, real].tolist()
     by_word = states[0, real].split([len(word) for word in pieces])
@@ -63,27 +63,29 @@ def test_layer_0_of_a_recurrent_model_is_its_embedding(model, kind):
 @pytest.mark.parametrize("kind", KINDS[:5])
 def test_words_that_spell_special_tokens_stay_text(model, kind):
     tokenizer = transformers.AutoTokenizer.from_pretrained(model(kind))
-    (pieces,) = families.load(model(kind), Settings()).cut([spaced(tokenizer.all_special_tokens)])
+    (pieces,) = families.load(families.resolve(model(kind)), Settings()).tokenize(
+        [spaced(tokenizer.all_special_tokens)]
+    )
     special = set(tokenizer.all_special_ids) - {None if kind == "gpt2" else tokenizer.unk_token_id}
     assert all(len(word) > 1 and not special & set(word) for word in pieces)
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "xlm-roberta", "t5"])
 def test_no_space_is_invented_between_glued_words(model, kind):
-    encoder = families.load(model(kind), Settings())
+    encoder = families.load(families.resolve(model(kind)), Settings())
     sentence = Sentence(("我们", "喜欢", "I", "do", "n't"), (False, False, True, True, False))
-    starts = [encoder.spell(word)[0][0] in "▁Ġ" for word in encoder.cut([sentence])[0]]
+    starts = [encoder.spell(word)[0][0] in "▁Ġ" for word in encoder.tokenize([sentence])[0]]
     assert starts == [kind != "gpt2", False, True, True, False]
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta"])
 @given(st.lists(st.text(st.characters(exclude_categories=["Cs"]), max_size=4), max_size=5))
 def test_every_word_gets_a_finite_vector_and_no_later_word_shifts(model, kind, odd):
-    encoder = families.load(model(kind), Settings())
+    encoder = families.load(families.resolve(model(kind)), Settings())
     sentence = spaced(["a", "\u200b", "\u00ad", *odd, "cat"])
-    (pieces,) = encoder.cut([sentence])
+    (pieces,) = encoder.tokenize([sentence])
     assert all(pieces)
-    assert pieces[-1] == encoder.cut([spaced(["a", "cat"])])[0][-1]
+    assert pieces[-1] == encoder.tokenize([spaced(["a", "cat"])])[0][-1]
     (vectors,) = Extraction(encoder, [sentence]).arrays()
     assert vectors.shape[1] == len(sentence.words)
     assert vectors.isfinite().all()
@@ -92,7 +94,7 @@ def test_every_word_gets_a_finite_vector_and_no_later_word_shifts(model, kind, o
 @pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
 def test_a_sentence_longer_than_the_window_is_read_in_overlapping_windows(model, kind):
     words = (["the", "a", "of", "to", "in", "and", "is"] * 30)[:199]
-    encoder = families.load(model(kind), Settings())
+    encoder = families.load(families.resolve(model(kind)), Settings())
     assert encoder.window == (64 if kind == "gpt2" else 62)
     whole, opening = embed([words, words[: encoder.window]], model(kind))
     assert whole.shape[1] == 199
@@ -108,15 +110,15 @@ def test_a_string_keeps_its_spacing_and_the_start_token_is_an_option(model):
 
 
 def test_running_out_of_memory_halves_the_batch(model, monkeypatch):
-    encoder = families.load(model("bert"), Settings())
+    encoder = families.load(families.resolve(model("bert")), Settings())
     sentences = [spaced(WORDS[i % 6 :] + WORDS[: i % 6]) for i in range(40)]
     expected, states, sizes = Extraction(encoder, sentences).arrays(), encoder.states, []
 
-    def small_memory(batch):
+    def small_memory(batch, layers):
         sizes.append(len(batch))
         if len(batch) > 12:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return states(batch)
+        return states(batch, layers)
 
     monkeypatch.setattr(encoder, "states", small_memory)
     found = Extraction(encoder, sentences).arrays()

@@ -90,7 +90,9 @@ def embed(
     from probing.models import extraction, families, hardware
 
     with disk_faults():
-        encoder = families.load(spec.model, hardware.choose(device, precision, start_token))
+        encoder = families.load(
+            families.resolve(spec.model), hardware.choose(device, precision, start_token)
+        )
     return [a.numpy() for a in extraction.Extraction(encoder, given, None, pooling).arrays()]
 
 

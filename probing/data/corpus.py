@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 Span = tuple[int, int]
 """The first word of a stretch, and the word after its last."""
+Spans = Sequence[Span | None]
+"""The vectors to take from one sentence: stretches of its words, and None for the whole of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,8 @@ class Sentence:
     """train, dev, test, or the name of a further test set. None until the data is divided."""
     place: str = ""
     """Where it was read, for messages: "my.conllu, line 212"."""
+    id: str = ""
+    """A treebank's sent_id, which translations of one sentence share."""
 
     # From a treebank. A missing value is "_".
     tags: tuple[str, ...] = ()
@@ -36,8 +40,19 @@ class Sentence:
         return join(self.words, self.spaces)
 
 
+@dataclass(frozen=True)
+class Units:
+    """What to take vectors of. A layer then has one row for each, in this order."""
+
+    sentences: Sequence[Sentence]
+    spans: Sequence[Spans] | None = None
+    """By sentence. None stands for every word."""
+    readout: str = "mean"
+    """Which position or pieces make a whole sentence's vector."""
+
+
 def join(words: Sequence[str], spaces: Sequence[bool]) -> str:
-    return "".join(" " * space + word for word, space in zip(words, spaces, strict=True))
+    return "".join(f" {word}" if space else word for word, space in zip(words, spaces, strict=True))
 
 
 def spaced(words: Sequence[str]) -> Sentence:

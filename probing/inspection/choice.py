@@ -23,7 +23,7 @@ def probe_runs(model: str | None, chosen: RunResult | None = None) -> tuple[RunR
     else:
         base = lookup.normalised(RunSpec.of(task="pos", model=model or DEFAULT_MODEL, data="ewt"))
     every = [r for where in (store.root(), store.PRECOMPUTED) for r in store.listing(where)[0]]
-    current = families.family(base.model).fingerprint(base.model)
+    current = families.resolve(base.model).fingerprint
     own = [
         r
         for r in every

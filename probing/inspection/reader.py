@@ -80,7 +80,7 @@ class _Reader:
         key = (spec.pooling, spec.start_token, sentence.words, tuple(span))
         if key not in self._done:
             encoder = families.load(
-                spec.model, hardware.choose("auto", "float32", spec.start_token)
+                families.resolve(spec.model), hardware.choose("auto", "float32", spec.start_token)
             )
             read = extraction.Extraction(
                 encoder, [sentence], [span] if span else None, spec.pooling
@@ -140,7 +140,7 @@ def read(sentence: Sentence, results: Sequence[RunResult]) -> Inspection:
             found.heads[layer] = heads_of(sentence, distances, found.depths.get(layer))
     if result := by_task.get("verbs") or by_task.get("classify"):
         found.classes = _classes(reader, result, sentence, tags)
-    found.notes += filter(None, [families.family(main.spec.model).notice(main.spec.model)])
+    found.notes += filter(None, [families.resolve(main.spec.model).notice])
     if main.spec.data in ("ewt", "starter") and not typed.seems_english(sentence):
         found.notes.append(
             "This may not be English. The probes were fitted on English, so take this as a guess."

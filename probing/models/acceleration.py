@@ -31,9 +31,11 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
             # GPT-2 spells out the tanh approximation in eight passes over memory.
             fused = partial(nn.functional.gelu, approximate="tanh")
             module.forward = _gelu_by_sigmoid if plain_cpu else fused
-        elif settings.precision == "bfloat16" and kind in ("Linear", "Conv1D"):
-            module.bfloat16()  # Or autocast would convert the weights again for every batch.
-        elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
+        elif (
+            onednn
+            and not hasattr(module, "_hf_hook")
+            and (type(module) is nn.Linear or kind == "Conv1D")
+        ):
             weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
             if kind == "Conv1D":
                 module.weight.data = weight.t()

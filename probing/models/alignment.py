@@ -31,7 +31,7 @@ def _drop_prefix(part: Any) -> bool:
 
 
 def _plain(description: dict[str, Any]) -> Any:
-    """A tokenizer that neither pads nor cuts, and reads "[SEP]" as text."""
+    """A tokenizer that neither pads nor truncates, and reads "[SEP]" as text."""
     backend = Tokenizer.from_str(json.dumps({**description, "padding": None, "truncation": None}))
     backend.encode_special_tokens = True
     return backend
@@ -59,7 +59,7 @@ class WordTokenizer:
         self.prefix: list[int] = whole[:start]
         self.suffix: list[int] = whole[start + len(bare) :]
 
-    def cut(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
         # A tokenizer that prefixes the text treats the first word as one with a space before it.
         first = self._unprefixed is not None
         keyed = [list(zip(s.words, (first, *s.spaces[1:]), strict=True)) for s in sentences]

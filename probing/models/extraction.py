@@ -8,15 +8,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from probing.core.errors import ProbingError
-from probing.data.corpus import Sentence, Span
+from probing.data.corpus import Sentence, Span, Spans
 from probing.models import hardware
 from probing.models.encoder import Encoder
 from probing.models.families import LOCK
 
 BATCH_PIECES = {"cpu": 1024, "mps": 4096, "cuda": 16384}
 
-Wanted = Sequence[Span | None]
-"""The vectors to keep of one sentence: stretches of words, and None for the whole sentence."""
+
+def _pooled(start: int, stop: int, pooling: str) -> Span:
+    if pooling == "first":
+        return start, start + 1
+    return (stop - 1, stop) if pooling == "last" else (start, stop)
 
 
 class Extraction:
@@ -26,13 +29,20 @@ class Extraction:
         self,
         encoder: Encoder,
         sentences: Sequence[Sentence],
-        wanted: Sequence[Wanted] | None = None,
+        spans: Sequence[Spans] | None = None,
         pooling: str = "mean",
+        readout: str = "mean",
+        layers: Sequence[int] | None = None,
     ) -> None:
-        """Without `wanted`, every word gets a vector."""
-        self.encoder, self.wanted, self.pooling = encoder, wanted, pooling
+        """Without `spans` every word gets a vector, and without `layers` in every layer.
+
+        `pooling` says which pieces make a span's vector, and `readout` a whole sentence's.
+        """
+        self.encoder, self.spans = encoder, spans
+        self.pooling, self.readout = pooling, readout
+        self.layers = range(encoder.layers) if layers is None else layers
         with LOCK:
-            self.pieces = encoder.cut(sentences)
+            self.pieces = encoder.tokenize(sentences)
         self.lengths = [sum(map(len, words)) for words in self.pieces]
         # Longest first, so that a lack of memory shows at once.
         self.order = sorted(range(len(sentences)), key=lambda i: -self.lengths[i])
@@ -43,7 +53,7 @@ class Extraction:
         return sum(words.count(unknown) for words in self.pieces) / sum(map(len, self.pieces))
 
     def batches(self, start: int = 0) -> Iterator[tuple[list[int], Tensor]]:
-        """From `order[start]` on: sentence numbers, and their (layers, vectors, width) tensor."""
+        """From `order[start]` on: sentence numbers, and their (layers, vectors, size) tensor."""
         budget = BATCH_PIECES[self.encoder.settings.device]
         while start < len(self.order):
             batch = self._batch(start, budget)
@@ -75,54 +85,54 @@ class Extraction:
     def _vectors(self, batch: list[int]) -> Tensor:
         ids = [[piece for word in self.pieces[i] for piece in word] for i in batch]
         with LOCK:
-            long = len(ids[0]) > self.encoder.window
-            states, first = (self._in_windows(ids[0]), 0) if long else self.encoder.states(ids)
+            if len(ids[0]) > self.encoder.window:
+                states, first = self._in_windows(ids[0])
+            else:
+                states, first = self.encoder.states(ids, self.layers)
         positions: list[int] = []
         offsets = []
         for row, i in enumerate(batch):
-            for start, stop in self._stretches(i, row * states[0].shape[1] + first):
+            for start, stop in self._stretches(i, row * states[0].shape[1], first):
                 offsets.append(len(positions))
                 positions.extend(range(start, stop))
         device = states[0].device
         bags, starts = torch.tensor(positions, device=device), torch.tensor(offsets, device=device)
-        pooled = torch.zeros(len(states), len(offsets), self.encoder.width, device=device)
+        pooled = torch.zeros(len(states), len(offsets), self.encoder.hidden_size, device=device)
         for layer, state in enumerate(states):
             table = state.flatten(0, 1).float()
             pooled[layer, :, : table.shape[1]] = functional.embedding_bag(bags, table, starts)
         return pooled
 
-    def _stretches(self, sentence: int, origin: int) -> Iterator[Span]:
-        """The positions to average for each wanted vector."""
-        edges = list(accumulate(map(len, self.pieces[sentence]), initial=origin))
+    def _stretches(self, sentence: int, origin: int, first: int) -> Iterator[Span]:
+        """The positions to average for each vector. The pieces start `first` after `origin`."""
+        edges = list(accumulate(map(len, self.pieces[sentence]), initial=origin + first))
         every = ((i, i + 1) for i in range(len(edges) - 1))
-        for span in every if self.wanted is None else self.wanted[sentence]:
-            if span is None:
-                yield edges[0], edges[-1]
-                continue
-            start, stop = edges[span[0]], edges[span[1]]
-            if self.pooling == "first":
-                stop = start + 1
-            elif self.pooling == "last":
-                start = stop - 1
-            yield start, stop
+        for span in every if self.spans is None else self.spans[sentence]:
+            if span is not None:
+                yield _pooled(edges[span[0]], edges[span[1]], self.pooling)
+            elif self.readout == "first":
+                yield origin, origin + 1  # A special token, such as [CLS], where there is one.
+            else:
+                yield _pooled(edges[0], edges[-1], self.readout)
 
-    def _in_windows(self, ids: list[int]) -> list[Tensor]:
+    def _in_windows(self, ids: list[int]) -> tuple[Sequence[Tensor], int]:
         """Windows overlap by half, and each piece comes from one in which it has context."""
         window = self.encoder.window
         ahead = 0 if self.encoder.left_to_right else window // 4
         kept: list[list[Tensor]] = []
         done = 0
         for start in [*range(0, len(ids) - window, max(1, window // 2)), len(ids) - window]:
-            states, first = self.encoder.states([ids[start : start + window]])
+            states, first = self.encoder.states([ids[start : start + window]], self.layers)
             stop = len(ids) if start + window == len(ids) else start + window - ahead
-            kept.append([state[:, first + done - start : first + stop - start] for state in states])
+            begin = first + done - start if kept else 0
+            kept.append([state[:, begin : first + stop - start] for state in states])
             done = stop
-        return [torch.cat(parts, dim=1) for parts in zip(*kept, strict=True)]
+        return [torch.cat(parts, dim=1) for parts in zip(*kept, strict=True)], first
 
     def arrays(self) -> list[Tensor]:
-        """One (layers, words, width) tensor a sentence, on the CPU and in the order given."""
+        """One (layers, vectors, hidden size) tensor a sentence, on the CPU, in the order given."""
         found: dict[int, Tensor] = {}
         for batch, vectors in self.batches():
-            counts = [len((self.wanted or self.pieces)[i]) for i in batch]
+            counts = [len((self.spans or self.pieces)[i]) for i in batch]
             found.update(zip(batch, vectors.cpu().split(counts, dim=1), strict=True))
         return [found[i].contiguous() for i in range(len(found))]

@@ -29,12 +29,12 @@ def save(
 ) -> None:
     """`weights` has encoder.weight and an nn.LSTM's tensors under "rnn."."""
     kept = {k: v.contiguous() for k, v in weights.items() if k.startswith(("encoder.", "rnn."))}
-    width = max(kept["encoder.weight"].shape[1], kept["rnn.weight_hh_l0"].shape[1])
+    hidden_size = max(kept["encoder.weight"].shape[1], kept["rnn.weight_hh_l0"].shape[1])
     with files.atomic(folder) as temporary:
         temporary.mkdir()
         save_file(kept, temporary / "lstm.safetensors")
         (temporary / "vocabulary.json").write_text(json.dumps(list(vocabulary)), encoding="utf-8")
-        record = {"format": FORMAT, "layers": depth(kept) + 1, "width": width, **about}
+        record = {"format": FORMAT, "layers": depth(kept) + 1, "width": hidden_size, **about}
         files.write_json(temporary / "lstm.json", record)
 
 
@@ -80,11 +80,11 @@ class LstmEncoder:
         self._embedding = embedding.to(settings.device)
         for lstm in self._stack:
             lstm.to(settings.device)
-        self.layers, self.width = len(self._stack) + 1, max(size, hidden)
+        self.layers, self.hidden_size = len(self._stack) + 1, max(size, hidden)
         if size != hidden:
             self.notes.append("Narrower layers are padded with zeros, which shrinks their GDV.")
 
-    def cut(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
         return [
             [[self._ids.get(spelt(word), self._unknown)] for word in s.words] for s in sentences
         ]
@@ -93,16 +93,18 @@ class LstmEncoder:
         return [self._vocabulary[piece] for piece in pieces]
 
     @torch.no_grad()
-    def states(self, batch: Sequence[Sequence[int]]) -> tuple[Sequence[Tensor], int]:
+    def states(
+        self, batch: Sequence[Sequence[int]], layers: Sequence[int]
+    ) -> tuple[Sequence[Tensor], int]:
         longest = max(map(len, batch))
         # Every sentence starts from the state that ". <eos>" leaves.
         rows = [[*self._start, *pieces, *[0] * (longest - len(pieces))] for pieces in batch]
         states = [self._embedding[torch.tensor(rows, device=self.settings.device)]]
         # Left to itself, cuDNN would round the products to ten bits.
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            for lstm in self._stack:
+            for lstm in self._stack[: layers[-1]]:
                 states.append(lstm(states[-1])[0])
-        return states, len(self._start)
+        return [states[layer] for layer in layers], len(self._start)
 
 
 def spelt(word: str) -> str:

@@ -83,9 +83,7 @@ def of_run(result: RunResult) -> list[Section]:
 
 def of_comparison(runs: compare.Runs) -> list[Section]:
     items: list[Item] = [f"Published values are from {RECURRENCE_STUDY}."]
-    items += filter(
-        None, (families.family(r.spec.model).notice(r.spec.model) for r in runs["pos"].values())
-    )
+    items += filter(None, (families.resolve(r.spec.model).notice for r in runs["pos"].values()))
     for rule in (compare.as_published, compare.best):
         items += [
             f(runs, rule) for f in (compare.tag_table, compare.tree_table, compare.differences)

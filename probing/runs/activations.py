@@ -1,9 +1,13 @@
-"""Extracted vectors: one file a layer, written as they come and read by memory map."""
+"""Extracted vectors: one file a layer, written as they come and read by memory map.
+
+An entry holds the layers that have been asked for so far. Further ones are written in a folder
+beside it, and moved in when they are whole.
+"""
 
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,43 +16,55 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from probing.core import files
-from probing.core.errors import ProbingError
+from probing.core.record import ModelFacts
 from probing.runs import cache
 
-FORMAT = 1
+FORMAT = 2
 _CHECKPOINT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Activations:
-    layers: list[NDArray[Any]]
-    """(vectors, width) each: float16, or float32 where the values do not fit."""
-    facts: dict[str, Any]
-    """What the extraction learnt of the model."""
+    layers: Mapping[int, NDArray[Any]]
+    """(vectors, hidden size) each: float16, or float32 where the values do not fit."""
+    facts: ModelFacts
+
+
+class _State(BaseModel):
+    shape: tuple[int, int]
+    dtypes: dict[int, str]
+    """By layer."""
+    done: int = 0
+    """The sentences that are written."""
+    facts: ModelFacts
+
+    def save(self, folder: Path) -> None:
+        files.write_json(folder / "state.json", json.loads(self.model_dump_json(by_alias=True)))
 
 
 def _file(folder: Path, layer: int, dtype: str) -> Path:
     return folder / f"{layer}.{dtype}"
 
 
-def _state(folder: Path) -> dict[str, Any] | None:
+def _state(folder: Path) -> _State | None:
     """A folder's record, if each of its files has the size that the record promises."""
     try:
-        state: dict[str, Any] = json.loads((folder / "state.json").read_text(encoding="utf-8"))
-        rows, width = state["shape"]
-        for layer, dtype in enumerate(state["dtypes"]):
-            expected = rows * width * np.dtype(dtype).itemsize
+        state = _State.model_validate_json((folder / "state.json").read_bytes())
+        rows, hidden_size = state.shape
+        for layer, dtype in state.dtypes.items():
+            expected = rows * hidden_size * np.dtype(dtype).itemsize
             if _file(folder, layer, dtype).stat().st_size != expected:
                 return None
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, TypeError):
         return None
     return state
 
 
 def read(key: str) -> Activations | None:
-    """The finished activations, or None if they are absent or damaged."""
+    """The finished layers, or None if there are none or they are damaged."""
     folder = cache.entry("activations", key)
     state = _state(folder)
     if state is None:
@@ -56,62 +72,66 @@ def read(key: str) -> Activations | None:
     try:
         # Every layer is mapped now, so a later pruning of the cache takes nothing from this run.
         # Copy-on-write, because torch wants arrays that it could write to.
-        layers: list[NDArray[Any]] = [
-            np.memmap(_file(folder, layer, dtype), dtype, "c", shape=tuple(state["shape"]))
-            for layer, dtype in enumerate(state["dtypes"])
-        ]
+        layers: dict[int, NDArray[Any]] = {
+            layer: np.memmap(_file(folder, layer, dtype), dtype, "c", shape=state.shape)
+            for layer, dtype in state.dtypes.items()
+        }
         os.utime(folder)
     except OSError:
         return None
-    return Activations(layers, state["facts"])
+    return Activations(layers, state.facts)
 
 
 class Writer:
-    """Takes sentences' vectors in any order. After a kill, `done` says where to go on.
+    """Adds layers to an entry, taking sentences in any order. The caller holds `cache.in_use(key)`.
 
-    The caller holds `cache.in_use(key)`.
+    After a kill, `done` says where to go on.
     """
 
-    def __init__(self, key: str, counts: Sequence[int], layers: int, width: int) -> None:
+    def __init__(
+        self, key: str, counts: Sequence[int], layers: Sequence[int], facts: ModelFacts
+    ) -> None:
+        """`counts` has the number of vectors of each sentence."""
         self._final = cache.entry("activations", key)
         self._folder = self._final.with_suffix(".partial")
         self._starts = list(accumulate(counts, initial=0))
-        self._shape = (self._starts[-1], width)
         self._saved = time.monotonic()
-        files.remove(self._final)
-        state = _state(self._folder)
-        self.done: int = state["done"] if state else 0
-        self._dtypes: list[str] = state["dtypes"] if state else ["float16"] * layers
-        if state is None:
-            files.remove(self._folder)
-            cache.make_room(layers * self._starts[-1] * width * 2)
-            self._folder.mkdir(parents=True)
-            for layer in range(layers):
-                with _file(self._folder, layer, "float16").open("wb") as file:
-                    file.truncate(self._starts[-1] * width * 2)
+        earlier = _state(self._folder)
+        if earlier is not None and list(earlier.dtypes) == list(layers):
+            self._state = earlier
+            return
+        shape = (self._starts[-1], facts.hidden_size)
+        self._state = _State(shape=shape, dtypes=dict.fromkeys(layers, "float16"), facts=facts)
+        files.remove(self._folder)
+        layer_bytes = 2 * shape[0] * shape[1]
+        cache.make_room(len(layers) * layer_bytes)
+        self._folder.mkdir(parents=True)
+        for layer in layers:
+            with _file(self._folder, layer, "float16").open("wb") as file:
+                file.truncate(layer_bytes)
 
-    def write(self, sentences: Sequence[int], vectors: NDArray[Any], peaks: NDArray[Any]) -> None:
-        """`vectors` is (layers, their vectors, width); `peaks` is each layer's largest size."""
-        if not np.isfinite(peaks).all():
-            raise ProbingError(
-                "The model gave values that are not finite. Try --precision float32, "
-                "and check that its weights are sound."
-            )
-        for layer, block in enumerate(vectors):
-            if peaks[layer] > np.finfo(np.float16).max and self._dtypes[layer] == "float16":
+    @property
+    def done(self) -> int:
+        return self._state.done
+
+    def write(self, sentences: Sequence[int], blocks: Sequence[NDArray[Any]]) -> None:
+        """`blocks` has the sentences' vectors in each layer, as float16 wherever they fit in it."""
+        dtypes = self._state.dtypes
+        for layer, block in zip(dtypes, blocks, strict=True):
+            if block.dtype != np.float16 and dtypes[layer] == "float16":
                 self._widen(layer)
-            block = np.ascontiguousarray(block, self._dtypes[layer])
+            block = np.ascontiguousarray(block, dtypes[layer])
             # Plain writes, not a map: on a full disk a map kills the process.
-            with _file(self._folder, layer, self._dtypes[layer]).open("r+b") as file:
+            with _file(self._folder, layer, dtypes[layer]).open("r+b") as file:
                 row = 0
                 for sentence in sentences:
                     start, stop = self._starts[sentence : sentence + 2]
                     file.seek(start * block[0].nbytes)
                     file.write(block[row : row + stop - start].data)
                     row += stop - start
-        self.done += len(sentences)
+        self._state.done += len(sentences)
         if time.monotonic() - self._saved > _CHECKPOINT_SECONDS:
-            self._checkpoint({})
+            self._checkpoint()
 
     def _widen(self, layer: int) -> None:
         narrow = _file(self._folder, layer, "float16")
@@ -120,18 +140,26 @@ class Writer:
             target = stack.enter_context(_file(self._folder, layer, "float32").open("wb"))
             while block := source.read(1 << 24):
                 target.write(np.frombuffer(block, np.float16).astype(np.float32).data)
-        self._dtypes[layer] = "float32"
-        self._checkpoint({})
+        self._state.dtypes[layer] = "float32"
+        self._checkpoint()
         narrow.unlink()
 
-    def _checkpoint(self, facts: dict[str, Any]) -> None:
-        for layer, dtype in enumerate(self._dtypes):
+    def _checkpoint(self) -> None:
+        for layer, dtype in self._state.dtypes.items():
             with _file(self._folder, layer, dtype).open("r+b") as file:
                 os.fsync(file.fileno())
-        state = {"shape": self._shape, "dtypes": self._dtypes, "done": self.done, "facts": facts}
-        files.write_json(self._folder / "state.json", state)
+        self._state.save(self._folder)
         self._saved = time.monotonic()
 
-    def finish(self, facts: dict[str, Any]) -> None:
-        self._checkpoint(facts)
-        os.replace(self._folder, self._final)
+    def finish(self) -> None:
+        self._checkpoint()
+        whole = _state(self._final)
+        if whole is None:
+            files.remove(self._final)
+            os.replace(self._folder, self._final)
+            return
+        for layer, dtype in self._state.dtypes.items():
+            os.replace(_file(self._folder, layer, dtype), _file(self._final, layer, dtype))
+        whole.dtypes |= self._state.dtypes
+        whole.save(self._final)
+        files.remove(self._folder)

@@ -9,7 +9,7 @@ from probing.core import paths
 from probing.core.spec import RunSpec
 from probing.data import datasets
 from probing.models import families
-from probing.models.encoder import Outline
+from probing.models.model import Outline
 
 _UNKNOWN_MODEL = Outline(13, 768, 500_000_000)
 _START_SECONDS = 8
@@ -39,13 +39,15 @@ def _gflops() -> float:
 def estimate(spec: RunSpec) -> Estimate:
     """As if nothing were cached."""
     data, task = datasets.describe(spec.data), tasks.task(spec.task)
-    model = families.family(spec.model).outline(spec.model) or _UNKNOWN_MODEL
+    model = families.resolve(spec.model).outline() or _UNKNOWN_MODEL
     sentences = min(data.sentences, round(1.5 * (spec.limit or data.sentences)))
     words = data.words * sentences / data.sentences
     # A block has about 12 width² weights, and a word is about 1.3 pieces.
-    extract = 2 * 12 * model.width**2 * (model.layers - 1) * 1.3 * words / 1e9 / _REFERENCE_GFLOPS
+    extract = (
+        2 * 12 * model.hidden_size**2 * (model.layers - 1) * 1.3 * words / 1e9 / _REFERENCE_GFLOPS
+    )
     fixed, rate = _LAYER_SECONDS[task.kind]
-    layer = (fixed + rate * words / 1e5) * max(0.3, model.width / 768)
+    layer = (fixed + rate * words / 1e5) * max(0.3, model.hidden_size / 768)
     layer *= (1 + 4 * spec.description_length) * (1 + 4 * spec.cross_validate)
     layer *= 8 if spec.recipe == "published" else 1
     work = (extract + layer * len(spec.layers or range(model.layers))) * (1 + spec.random_weights)
@@ -53,7 +55,7 @@ def estimate(spec: RunSpec) -> Estimate:
     vectors = 4 * sentences if task.kind == "sentences" else words
     return Estimate(
         _START_SECONDS + work * _REFERENCE_GFLOPS / _gflops() + download / _DOWNLOAD_BYTES_A_SECOND,
-        2 * vectors * model.width * model.layers * (1 + spec.random_weights),
+        2 * vectors * model.hidden_size * model.layers * (1 + spec.random_weights),
         download,
         sentences,
     )

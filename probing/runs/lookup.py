@@ -27,7 +27,7 @@ def _absolute(name: str) -> str:
 
 
 def model_name(name: str) -> str:
-    return name if name in families.offered() else _absolute(name)
+    return families.resolve(name).name
 
 
 def data_name(name: str) -> str:
@@ -49,7 +49,7 @@ def normalised(spec: RunSpec) -> RunSpec:
 def content(spec: RunSpec) -> str | None:
     """A hash of the method, the model's weights and the data. None before their download."""
     data = datasets.locate(spec.data).fingerprint()
-    model = families.family(spec.model).fingerprint(spec.model)
+    model = families.resolve(spec.model).fingerprint
     return store.suffix(METHOD, model, data) if model and data else None
 
 
@@ -77,7 +77,7 @@ def own(spec: RunSpec) -> RunResult | None:
     """A run of the user's that answers this request, even if its model has left the machine."""
     for result in _answers(spec, store.root()):
         data = datasets.locate(spec.data).fingerprint()
-        model = families.family(spec.model).fingerprint(spec.model)
+        model = families.resolve(spec.model).fingerprint
         if (
             result.info["method"] == METHOD
             and data in (None, result.info["data"]["fingerprint"])

@@ -18,6 +18,7 @@ from probing.core.progress import Progress, silent
 from probing.core.result import Outcome, RunResult, Score, pick
 from probing.core.spec import RunSpec
 from probing.data import datasets, splits
+from probing.data.corpus import Units
 from probing.models import families
 from probing.models.encoder import Settings
 from probing.runs import cache, layouts, lookup, store
@@ -53,11 +54,11 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
     from probing.models import hardware
     from probing.runs import vectors
 
-    spec, family = task.spec, families.family(task.spec.model)
+    spec, family = task.spec, families.resolve(task.spec.model)
     precision = spec.precision if family.mixed_precision else "float32"
     settings = hardware.choose(spec.device, precision, spec.start_token)
-    if family.fingerprint(spec.model) is None:
-        families.load(spec.model, settings, progress)
+    if family.fingerprint is None:
+        families.load(families.resolve(spec.model), settings, progress)
     content = lookup.content(spec)
     folder = lookup.folder(spec, str(content))
     # Layers that an earlier or interrupted run has probed serve this one too.
@@ -72,10 +73,10 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
         seconds = {"extract": 0.0, "probe": 0.0}
         for weights in ("trained", "random")[: 1 + spec.random_weights]:
             chosen = replace(settings, random_seed=spec.seed if weights == "random" else None)
-            sentences = task.corpus.sentences
-            found, spent = vectors.extract(spec, chosen, sentences, task.wanted(), progress)
-            seconds["extract"] += spent
-            layers = spec.layers or range(len(found.layers))
+            source = vectors.source(family, chosen, spec.pooling, progress)
+            found = source.activations(Units(task.corpus.sentences, task.wanted()), spec.layers)
+            seconds["extract"] += source.seconds
+            layers = list(found.layers)
             stage = "Probing" + (" with random weights" if weights == "random" else "")
             start = time.perf_counter()
             for done, layer in enumerate(layers):
@@ -88,8 +89,8 @@ def _compute(task: Task, progress: Progress, watch: Watcher | None) -> RunResult
                     watch(whole.scores)
             progress(stage, len(layers), len(layers))
             seconds["probe"] += time.perf_counter() - start
-        _assemble(task, whole, parts, found.facts)
-        info = _info(task, whole, found.facts)
+        _assemble(task, whole, parts, found.facts.model_dump(by_alias=True))
+        info = _info(task, whole, found.facts.model_dump(by_alias=True))
         info.update(device=hardware.describe(settings.device), precision=settings.precision)
         timed = {name: round(value, 2) for name, value in seconds.items()}
         store.write(folder, whole, {"spec": spec.choices(), "seconds": timed, "info": info})
@@ -125,7 +126,7 @@ def _assemble(task: Task, whole: Outcome, parts: Sequence[Outcome], facts: dict[
         whole.tables["pca"] = layouts.pca(whole.points)
     task.conclude(whole, facts["left_to_right"])
     model = task.spec.model
-    notes = [families.family(model).notice(model), *facts["notes"]]
+    notes = [families.resolve(model).notice, *facts["notes"]]
     if facts["unknown_share"] >= 0.005:
         notes.append(
             f"{facts['unknown_share']:.1%} of the words are unknown to {Path(model).name}."
@@ -145,7 +146,7 @@ def _info(task: Task, whole: Outcome, facts: dict[str, Any]) -> dict[str, Any]:
         "method": lookup.METHOD,
         "best_layer": max(own, key=lambda score: score.value or 0).layer if own else None,
         "classes": task.classes,
-        "model": {"fingerprint": families.family(spec.model).fingerprint(spec.model), **facts},
+        "model": {"fingerprint": families.resolve(spec.model).fingerprint, **facts},
         "data": {
             "fingerprint": datasets.locate(spec.data).fingerprint(),
             "sentences": dict(Counter(sentence.split for sentence in corpus.sentences)),
@@ -163,9 +164,9 @@ def _info(task: Task, whole: Outcome, facts: dict[str, Any]) -> dict[str, Any]:
 def fetch_model(name: str, progress: Progress = silent) -> str:
     """Download a model, and see that it loads. Returns its notice, such as a licence."""
     with disk_faults():
-        families.load(name, Settings(), progress)
+        families.load(families.resolve(name), Settings(), progress)
     families.unload()
-    return families.family(name).notice(name)
+    return families.resolve(name).notice
 
 
 def fetch_data(name: str, progress: Progress = silent) -> str:

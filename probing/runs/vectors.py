@@ -1,82 +1,165 @@
-"""Cached extraction: the step from a corpus and a model to Activations."""
+"""Sources of activations: a model with its cache, or the user's own arrays."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cached_property
+from typing import Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from probing.core import files
 from probing.core.errors import ProbingError
-from probing.core.progress import Progress
-from probing.core.spec import RunSpec
-from probing.data.corpus import Sentence
+from probing.core.progress import Progress, silent
+from probing.core.record import ModelFacts
+from probing.data.corpus import Units
 from probing.models import families
-from probing.models.encoder import Settings
-from probing.models.extraction import Extraction, Wanted
+from probing.models.encoder import Encoder, Settings
+from probing.models.extraction import Extraction
+from probing.models.given import GivenVectors
+from probing.models.model import Model
 from probing.runs import activations, cache
+from probing.runs.activations import Activations
+
+Layers = Sequence[int] | None
+"""In rising order. None stands for all of them."""
 
 
-def check_layers(spec: RunSpec, count: int) -> None:
-    if spec.layers and spec.layers[-1] >= count:
+class Source(Protocol):
+    seconds: float
+    """Spent on extraction so far."""
+
+    def activations(self, units: Units, layers: Layers) -> Activations: ...
+
+
+def source(model: Model, settings: Settings, pooling: str, progress: Progress = silent) -> Source:
+    if isinstance(model, GivenVectors):
+        return ArraySource(model)
+    return ModelSource(model, settings, pooling, progress)
+
+
+def _checked(model: Model, layers: Layers, count: int) -> list[int]:
+    if layers and layers[-1] >= count:
         raise ProbingError(
-            f"{spec.model} has no layer {spec.layers[-1]}. Choose from 0 to {count - 1}."
+            f"{model.title} has no layer {layers[-1]}. Choose from 0 to {count - 1}."
+        )
+    return list(range(count) if layers is None else layers)
+
+
+class ArraySource:
+    """Each item of the arrays stands in a corpus as a sentence whose id is its row."""
+
+    seconds = 0.0
+
+    def __init__(self, model: GivenVectors) -> None:
+        self._model = model
+
+    def activations(self, units: Units, layers: Layers) -> Activations:
+        count, items, hidden_size = self._model.vectors.shape
+        rows = [int(sentence.id) for sentence in units.sentences]
+        kept = slice(None) if rows == list(range(items)) else rows
+        chosen = _checked(self._model, layers, count)
+        return Activations(
+            {layer: self._model.vectors[layer][kept] for layer in chosen},
+            ModelFacts(layers=count, hidden_size=hidden_size),
         )
 
 
-def extract(
-    spec: RunSpec,
-    settings: Settings,
-    sentences: Sequence[Sentence],
-    wanted: Sequence[Wanted] | None,
-    progress: Progress,
-) -> tuple[activations.Activations, float]:
-    """The sentences' vectors in every layer, and the seconds spent: 0 if they were cached."""
-    # The device changes results no more than the batching does, so it is not part of the key.
-    key = files.digest(
-        activations.FORMAT,
-        families.family(spec.model).fingerprint(spec.model),
-        {**asdict(settings), "device": None, "pooling": spec.pooling},
-        [(sentence.words, sentence.spaces) for sentence in sentences],
-        wanted,
-    )
-    progress("Looking in the cache", 0, 0)
-    with cache.in_use(key):
-        if found := activations.read(key):
-            check_layers(spec, len(found.layers))
-            return found, 0.0
-        encoder = families.load(spec.model, settings, progress)
-        check_layers(spec, encoder.layers)
+class ModelSource:
+    """Computes only the layers that are asked for and not yet in the cache."""
+
+    def __init__(
+        self, model: Model, settings: Settings, pooling: str, progress: Progress = silent
+    ) -> None:
+        self._model, self._settings, self._pooling = model, settings, pooling
+        self._progress = progress
+        self.seconds = 0.0
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return families.load(self._model, self._settings, self._progress)
+
+    def extraction(self, units: Units, layers: Layers) -> Extraction:
+        """The work itself, whose vectors pass no cache and are never rounded."""
+        chosen = _checked(self._model, layers, self.encoder.layers)
+        return Extraction(
+            self.encoder, units.sentences, units.spans, self._pooling, units.readout, chosen
+        )
+
+    def activations(self, units: Units, layers: Layers) -> Activations:
+        # The device changes results no more than the batching does, so it is not part of the key.
+        key = files.digest(
+            activations.FORMAT,
+            self._model.fingerprint,
+            {**asdict(self._settings), "device": None},
+            [self._pooling, units.readout],
+            [(sentence.words, sentence.spaces) for sentence in units.sentences],
+            units.spans,
+        )
+        self._progress("Looking in the cache", 0, 0)
+        with cache.in_use(key):
+            found, missing = activations.read(key), layers
+            if found is not None:
+                wanted = _checked(self._model, layers, found.facts.layers)
+                missing = [layer for layer in wanted if layer not in found.layers]
+            if found is None or missing:
+                self._extract(key, units, missing)
+                found = activations.read(key)
+        if found is not None:
+            wanted = _checked(self._model, layers, found.facts.layers)
+            if found.layers.keys() >= set(wanted):
+                return Activations({layer: found.layers[layer] for layer in wanted}, found.facts)
+        raise ProbingError("The cache was deleted during the extraction. Run it again.")
+
+    def _extract(self, key: str, units: Units, layers: Layers) -> None:
+        chosen = _checked(self._model, layers, self.encoder.layers)  # Loading is not timed.
         start = time.perf_counter()
-        extraction = Extraction(encoder, sentences, wanted, spec.pooling)
-        counts = [len(kept) for kept in wanted or extraction.pieces]
-        writer = activations.Writer(key, counts, encoder.layers, encoder.width)
-        stage = "Extracting" + (" with random weights" if settings.random_seed is not None else "")
+        extraction = self.extraction(units, chosen)
+        counts = [len(kept) for kept in units.spans or extraction.pieces]
+        writer = activations.Writer(key, counts, extraction.layers, _facts(extraction))
+        untrained = self._settings.random_seed is not None
+        stage = "Extracting with random weights" if untrained else "Extracting"
         total = sum(extraction.lengths)
         done = sum(extraction.lengths[i] for i in extraction.order[: writer.done])
-        progress(stage, done, total)
+        self._progress(stage, done, total)
         for batch, vectors in extraction.batches(writer.done):
-            peaks = vectors.abs().amax((1, 2)).cpu()
-            fits = peaks.max() <= torch.finfo(torch.float16).max
-            writer.write(batch, (vectors.half() if fits else vectors).cpu().numpy(), peaks.numpy())
+            writer.write(batch, _narrowed(vectors))
             done += sum(extraction.lengths[i] for i in batch)
-            progress(stage, done, total)
-        notes = list(encoder.notes)
-        if long := sum(length > encoder.window for length in extraction.lengths):
-            notes.append(
-                f"{long:,} of the sentences exceed the model's window of {encoder.window:,} "
-                "pieces, and were read in overlapping windows."
-            )
-        writer.finish(
-            {
-                "layers": encoder.layers,
-                "width": encoder.width,
-                "left_to_right": encoder.left_to_right,
-                "unknown_share": extraction.unknown_share(),
-                "notes": notes,
-            }
+            self._progress(stage, done, total)
+        writer.finish()
+        self.seconds += time.perf_counter() - start
+
+
+def _narrowed(vectors: Tensor) -> list[NDArray[np.floating]]:
+    """Each layer of a batch on the CPU, in float16 unless its values exceed that."""
+    peaks = vectors.abs().amax((1, 2)).cpu()
+    if not peaks.isfinite().all():
+        raise ProbingError(
+            "The model gave values that are not finite. Try --precision float32, "
+            "and check that its weights are sound."
         )
-        found = activations.read(key)
-    if found is None:
-        raise ProbingError("The cache was deleted during the extraction. Run it again.")
-    return found, time.perf_counter() - start
+    fitting = (peaks <= torch.finfo(torch.float16).max).tolist()
+    return [
+        (layer.half() if fits else layer).cpu().numpy()
+        for layer, fits in zip(vectors, fitting, strict=True)
+    ]
+
+
+def _facts(extraction: Extraction) -> ModelFacts:
+    encoder = extraction.encoder
+    notes = list(encoder.notes)
+    if long := sum(length > encoder.window for length in extraction.lengths):
+        notes.append(
+            f"{long:,} of the sentences exceed the model's window of {encoder.window:,} "
+            "pieces, and were read in overlapping windows."
+        )
+    return ModelFacts(
+        layers=encoder.layers,
+        hidden_size=encoder.hidden_size,
+        left_to_right=encoder.left_to_right,
+        unknown_share=extraction.unknown_share(),
+        notes=notes,
+    )

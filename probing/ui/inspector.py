@@ -124,7 +124,7 @@ def side(text: str, model: str, chosen: RunResult | None) -> Side:
     found = None if sentence.tags else precomputed(text, results)
     if found is not None:
         notes.append("A precomputed example.")
-    elif families.family(model).fingerprint(model) is None:
+    elif families.resolve(model).fingerprint is None:
         notices.info(
             f"A sentence of your own needs the model {model}, which is not on this machine yet."
         )

@@ -89,7 +89,7 @@ def _chart(block: Block, key: str) -> None:
         settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
     with running.with_text():
         show.chart(figures.chart(result, figure, **settings))
-    if notice := families.family(spec.model).notice(spec.model):
+    if notice := families.resolve(spec.model).notice:
         notices.caption(notice)
 
 

@@ -34,7 +34,7 @@ def _start_run(spec: RunSpec) -> Job:
 
 def _model_notices(specs: Sequence[RunSpec]) -> None:
     for model in dict.fromkeys(spec.model for spec in specs):
-        if notice := families.family(model).notice(model):
+        if notice := families.resolve(model).notice:
             notices.caption(notice)
 
 

@@ -185,7 +185,7 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
         running.provenance(result)
     with place:
         if result is None:
-            if outline := families.family(spec.model).outline(spec.model):
+            if outline := families.resolve(spec.model).outline():
                 address.layer(range(outline.layers), outline.layers // 2)
             st.stop()
         return result, address.layer(result.layers, result.usual_layer)

@@ -1,12 +1,15 @@
-"""Each file here defines a FAMILY, which is found by its being here."""
+"""Each file here defines a FAMILY, a subclass of Model, which is found by its being here."""
 
 import importlib
+import os
 import pkgutil
 import threading
 from functools import cache
 
+from probing.core.errors import ProbingError
 from probing.core.progress import Progress, silent
-from probing.models.encoder import Encoder, Family, Settings
+from probing.models.encoder import Encoder, Settings
+from probing.models.model import Model
 
 LOCK = threading.RLock()
 """Neither models nor tokenizers may be loaded or called by two threads at once."""
@@ -16,34 +19,54 @@ _loaded: dict[tuple[str, str | None, Settings], Encoder] = {}
 
 
 @cache
-def _families() -> list[Family]:
+def _families() -> list[type[Model]]:
     modules = [f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__)]
-    found: list[Family] = [importlib.import_module(module).FAMILY for module in modules]
+    found: list[type[Model]] = [importlib.import_module(module).FAMILY for module in modules]
     return sorted(found, key=lambda family: family.last_resort)
 
 
-def family(name: str) -> Family:
-    return next(family for family in _families() if family.claims(name))
-
-
 def offered() -> list[str]:
-    return [name for family in reversed(_families()) for name in family.names]
+    return [name for family in reversed(_families()) for name in family.offered]
+
+
+def _path(name: str) -> str | None:
+    """The file or folder that a name stands for. FOLDER@CHECKPOINT is a folder inside FOLDER."""
+    path = os.path.expanduser(name)
+    if os.path.exists(path):
+        return path
+    folder, _, checkpoint = path.rpartition("@")
+    if not checkpoint or not os.path.isdir(folder):
+        return None
+    for inner in (checkpoint, f"checkpoint-{checkpoint}"):
+        if os.path.isdir(os.path.join(folder, inner)):
+            return os.path.join(folder, inner)
+    return None
+
+
+def resolve(name: str) -> Model:
+    """The model of a name or a path. Its own `name` then holds in any working folder."""
+    if name not in offered() and (path := _path(name)):
+        name = os.path.abspath(path)
+    return next(family for family in _families() if family.claims(name))(name)
 
 
 def title(name: str) -> str:
-    return family(name).title(name)
+    return resolve(name).title
 
 
-def load(name: str, settings: Settings, progress: Progress = silent) -> Encoder:
-    """The model, downloaded if need be. The latest ones stay loaded."""
-    kind = family(name)
+def load(model: Model, settings: Settings, progress: Progress = silent) -> Encoder:
+    """The model's encoder, downloaded if need be. The latest ones stay loaded."""
     with LOCK:
-        encoder = _loaded.pop((name, kind.fingerprint(name), settings), None)
+        if model.in_memory:  # It shares the user's weights, which may change at any time.
+            return model.load(settings, progress)
+        encoder = _loaded.pop((model.name, model.fingerprint, settings), None)
         if encoder is None:
             while len(_loaded) >= _KEPT:
                 del _loaded[next(iter(_loaded))]
-            encoder = kind.load(name, settings, progress)
-        _loaded[name, kind.fingerprint(name), settings] = encoder
+            encoder = model.load(settings, progress)
+            if model.read_fingerprint() != model.fingerprint:
+                raise ProbingError(f"{model.name} changed while it was being read. Try again.")
+        _loaded[model.name, model.fingerprint, settings] = encoder
     return encoder
 
 

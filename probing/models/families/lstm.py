@@ -7,7 +7,8 @@ from probing.core import files, paths
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress
 from probing.data.download import Remote
-from probing.models.encoder import Encoder, Family, Outline, Settings
+from probing.models.encoder import Encoder, Settings
+from probing.models.model import Model, Outline
 
 SMALL, GULORDAVA = "lstm-small", "lstm-gulordava"
 
@@ -44,51 +45,54 @@ def _checkpoint(name: str) -> list[Path] | None:
     return [candidates[0], candidates[0].with_name("vocab.txt")]
 
 
-class Lstm(Family):
-    names = (SMALL, GULORDAVA)
+class Lstm(Model):
+    offered = (SMALL, GULORDAVA)
     mixed_precision = False
 
-    def claims(self, name: str) -> bool:
+    @classmethod
+    def claims(cls, name: str) -> bool:
         path = Path(name)
         try:
-            if name in self.names or _folder(name) or path.is_file():
+            if name in cls.offered or _folder(name) or path.is_file():
                 return True
             return path.is_dir() and not (path / "config.json").exists() and bool(_checkpoint(name))
         except OSError:  # Too long to be a path.
             return False
 
-    def fingerprint(self, name: str) -> str | None:
-        if folder := _folder(name):
+    def read_fingerprint(self) -> str | None:
+        if folder := _folder(self.name):
             content = [folder / "lstm.safetensors", folder / "vocabulary.json"]
             return files.digest_files(path for path in content if path.is_file())
-        checkpoint = _checkpoint(name)
+        checkpoint = _checkpoint(self.name)
         return files.digest_files(checkpoint) if checkpoint else None
 
-    def outline(self, name: str) -> Outline | None:
-        if name == GULORDAVA:
-            return Outline(3, 650, 0 if _checkpoint(name) else 290_000_000)
+    def outline(self) -> Outline | None:
+        if self.name == GULORDAVA:
+            return Outline(3, 650, 0 if _checkpoint(self.name) else 290_000_000)
         try:
-            record = json.loads(((_folder(name) or Path(name)) / "lstm.json").read_bytes())
+            record = json.loads(
+                ((_folder(self.name) or Path(self.name)) / "lstm.json").read_bytes()
+            )
             return Outline(int(record["layers"]), int(record["width"]))
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
-    def load(self, name: str, settings: Settings, progress: Progress) -> Encoder:
+    def load(self, settings: Settings, progress: Progress) -> Encoder:
         from probing.models import lstm
 
-        weights, vocabulary = lstm.read(_folder(name) or self._converted(name, progress))
+        weights, vocabulary = lstm.read(_folder(self.name) or self._converted(progress))
         return lstm.LstmEncoder(weights, vocabulary, settings)
 
-    def _converted(self, name: str, progress: Progress) -> Path:
+    def _converted(self, progress: Progress) -> Path:
         from probing.models.checkpoint import convert
 
-        if name == GULORDAVA:
+        if self.name == GULORDAVA:
             for remote in REMOTES:
                 remote.fetch(lambda stage, *done: progress(f"{stage} (CC BY-NC 4.0)", *done))
-        checkpoint = _checkpoint(name)
+        checkpoint = _checkpoint(self.name)
         if checkpoint is None:
             raise ProbingError(
-                f"{name} is a file. Give a model's folder, or an LSTM checkpoint that has its "
+                f"{self.name} is a file. Give a model's folder, or an LSTM checkpoint that has its "
                 "vocab.txt beside it."
             )
         folder = paths.cache() / "lstm" / files.digest_files(checkpoint)
@@ -97,11 +101,13 @@ class Lstm(Family):
                 convert(checkpoint[0], checkpoint[1], folder)
         return folder
 
-    def notice(self, name: str) -> str:
-        return _NOTICES.get(name, "")
+    @property
+    def notice(self) -> str:
+        return _NOTICES.get(self.name, "")
 
-    def title(self, name: str) -> str:
-        return f"{SMALL} (small stand-in)" if name == SMALL else Path(name).name
+    @property
+    def title(self) -> str:
+        return f"{SMALL} (small stand-in)" if self.name == SMALL else Path(self.name).name
 
 
-FAMILY = Lstm()
+FAMILY = Lstm

@@ -1,0 +1,51 @@
+"""Reading layers off a transformer's blocks, so that its pass can end at the deepest one wanted."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+class _Deepest(Exception):
+    """Ends a pass that has given every layer that was asked for."""
+
+
+def states(
+    network: Any, blocks: nn.ModuleList, inputs: Mapping[str, Any], layers: Sequence[int]
+) -> list[Tensor]:
+    """Layer n is what block n is given, counting from 0. The last layer is the model's output."""
+    kept: dict[int, Tensor] = {}
+
+    def keep(layer: int, block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        kept[layer] = args[0] if args else kwargs["hidden_states"]
+        if layer == layers[-1]:
+            raise _Deepest
+
+    with ExitStack() as hooks, suppress(_Deepest):
+        for layer in layers:
+            if layer < len(blocks):
+                hook = partial(keep, layer)
+                hooks.enter_context(blocks[layer].register_forward_pre_hook(hook, with_kwargs=True))
+        kept[len(blocks)] = network(**inputs).last_hidden_state
+    # Some models pad a batch further for their own use.
+    return [kept[layer][:, : inputs["input_ids"].shape[1]] for layer in layers]
+
+
+def find(
+    network: Any, inputs: Mapping[str, Any], expected: Sequence[Tensor]
+) -> nn.ModuleList | None:
+    """The list of blocks that gives the `expected` layers, if the architecture has one."""
+    for module in network.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == len(expected) - 1:
+            with suppress(KeyError, AttributeError, TypeError, IndexError):
+                found = states(network, module, inputs, range(len(expected)))
+                if all(map(_same, found, expected)):
+                    return module
+    return None
+
+
+def _same(one: Tensor, other: Tensor) -> bool:
+    return one.shape == other.shape and torch.allclose(one.to(other), other, 1e-4, 1e-5)

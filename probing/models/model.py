@@ -1,0 +1,75 @@
+"""A model as a value: what a name, a path or an object has been resolved to."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from probing.core.progress import Progress
+from probing.models.encoder import Encoder, Settings
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What can be said of a model without loading it."""
+
+    layers: int
+    """Counting the embedding layer."""
+    hidden_size: int
+    download_bytes: int = 0
+
+
+class Model(ABC):
+    """Each subclass is a family of models. Only `load` may import torch: pages call the rest."""
+
+    offered: ClassVar[tuple[str, ...]] = ()
+    """The names that the pages list."""
+    last_resort: ClassVar[bool] = False
+    """Whether it is asked only after every other family."""
+    mixed_precision: ClassVar[bool] = True
+    """Whether its encoder runs in bfloat16 when the settings say so."""
+    in_memory: ClassVar[bool] = False
+    """Whether it is the user's own object, which its name cannot bring back."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._fingerprint: str | None = None
+
+    @classmethod
+    def claims(cls, name: str) -> bool:
+        """Whether this name or path is one of the family's."""
+        return False
+
+    @abstractmethod
+    def read_fingerprint(self) -> str | None:
+        """A hash of the weights and vocabulary as they are now, or None before their download."""
+
+    @abstractmethod
+    def load(self, settings: Settings, progress: Progress) -> Encoder: ...
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The hash as it was first seen. Loading refuses a model that has changed since."""
+        if self._fingerprint is None:
+            self._fingerprint = self.read_fingerprint()
+        return self._fingerprint
+
+    @property
+    def commit(self) -> str | None:
+        """The commit on the hub that its files are from."""
+        return None
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def notice(self) -> str:
+        """What a reader must be told wherever this model appears."""
+        return ""
+
+    def outline(self) -> Outline | None:
+        return None
+
+    def has_weights(self, fingerprint: str) -> bool:
+        """False if it is known to differ from the model that had this fingerprint."""
+        return self.fingerprint in (None, fingerprint)
