@@ -1,19 +1,36 @@
 """The dashboard's navigation. `probing serve` and `streamlit run app.py` both start here."""
 
+from typing import Any
+
 import streamlit as st
 from starlette.middleware import Middleware
 
 from probing.core import paths
 from probing.ui import gate, shell
 
-PAGES = ["layers", "geometry", "trees", "sentence", "verbs", "compare", "lessons", "data", "runs"]
+PAGES = {
+    "": ["home", "sentence", "lessons"],
+    "What does it know?": ["layers", "geometry", "trees", "transfer"],
+    "Two studies": ["verbs", "compare"],
+    "Your work": ["data", "runs"],
+}
+"""By their menu in the top bar. Any other file in pages/ joins the first menu."""
+
+
+def _page(name: str) -> Any:
+    script = paths.APP / "pages" / f"{name}.py"
+    if name == "home":
+        return st.Page(script, title="Start", default=True)
+    return st.Page(script, title=name.capitalize())
 
 
 def main() -> None:
     st.set_page_config("Probing Lab", str(paths.ASSETS / "icon.svg"), "wide", 270)
-    folder = paths.APP / "pages"
-    pages = [st.Page(folder / "home.py", title="Start", default=True)]
-    pages += [st.Page(folder / f"{name}.py", title=name.capitalize()) for name in PAGES]
+    menus = {title: list(names) for title, names in PAGES.items()}
+    listed = {name for names in PAGES.values() for name in names}
+    present = sorted(script.stem for script in (paths.APP / "pages").glob("*.py"))
+    menus["What does it know?"] += [name for name in present if name not in listed]
+    pages = {title: list(map(_page, names)) for title, names in menus.items()}
     shell.show(st.navigation(pages, position="top"))
 
 

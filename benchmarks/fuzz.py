@@ -16,14 +16,14 @@ from pathlib import Path
 
 import openpyxl
 
+from probing.api.sweep.plan import read_plan
 from probing.core import paths
 from probing.core.errors import ProbingError
 from probing.data.readers.reading import read_path
 from probing.data.readers.typed import read_typed
 from probing.runs import bundles, store
-from probing.runs.sweep.plan import read_plan
 from probing.studies.verbs import mining
-from probing.ui import lessons
+from probing.ui import lesson_files
 
 _SPLICES = [
     b"\t",
@@ -92,7 +92,7 @@ def _parsers() -> dict[str, tuple[bytes, Callable[[Path], object]]]:
         "table.xlsx": (_workbook(table), read_path),
         "typed.txt": (treebank, lambda path: read_typed(path.read_text("utf-8", "replace"))),
         "sweep.toml": ((paths.APP / "benchmarks" / "treebanks.toml").read_bytes(), read_plan),
-        "lesson.md": ((paths.ASSETS / "lessons" / "1-probes.md").read_bytes(), lessons.blocks),
+        "lesson.md": ((paths.ASSETS / "lessons" / "1-probes.md").read_bytes(), lesson_files.blocks),
         "run.zip": (bundles.export_run(run), bundles.import_run),
     }
 

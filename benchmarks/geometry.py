@@ -26,8 +26,8 @@ def measure(setup: Setup) -> Iterator[Row]:
 
     model = next(iter(setup.models))
     name, task, x = middle_layer(setup, model, "pos")
-    rows = gdv.sample_by_class(task._labels, 5000, 0)
-    labels = task._labels[rows]
+    rows = gdv.sample_by_class(task._codes[:, 0], 5000, 0)
+    labels = task._codes[:, 0][rows]
     ours, (value,) = timed(
         lambda: gdv.gdv_of_z_scores(gdv.z_scores(x, rows, rows, torch.float32), [labels]), 3
     )
@@ -40,7 +40,7 @@ def measure(setup: Setup) -> Iterator[Row]:
         f"equal to {abs(value - expected):.0e}",
     )
 
-    rows = gdv.sample_by_class(task._labels, projection.POINTS, 0)
+    rows = gdv.sample_by_class(task._codes[:, 0], projection.POINTS, 0)
     name, _, following = middle_layer(setup, model, "pos", offset=1)
     before, z = (gdv.z_scores(layer, rows, rows, torch.float32) for layer in (x, following))
     neighbour = projection.aligned(

@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -24,6 +24,7 @@ class Server:
     url: str
     process: subprocess.Popen[bytes]
     log: Path
+    home: Path | None = None
 
 
 def free_port() -> int:
@@ -63,7 +64,7 @@ def serve(home: Path, *options: str, **environment: str) -> Iterator[Server]:
     with listening(
         [*command, *options], port, {"PROBING_HOME": str(home), **environment}
     ) as server:
-        yield server
+        yield replace(server, home=home)
 
 
 def browser_path() -> str | None:

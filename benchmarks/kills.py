@@ -18,11 +18,12 @@ import psutil
 
 from benchmarks import harness
 from benchmarks.visitor import Visitor
+from probing.api import requests
 from probing.core import files, paths
 from probing.core.spec import RunSpec
-from probing.runs import runner, store
+from probing.runs import store
 
-SPEC = RunSpec(task="pos", model="lstm-small", data="starter", limit=200)
+SPEC = RunSpec.of(task="pos", model="lstm-small", data="starter", limit=200)
 _RUN = f"runs/{store.prefix(SPEC)}*"
 # What shows that each stage has begun, and the most seconds to wait after that. An even draw over
 # the whole run would hardly ever fall in a short stage.
@@ -82,7 +83,7 @@ def main(kills: int) -> None:
         home = Path(folder) / "home"
         shutil.copytree(paths.APP / "tests" / "fixtures" / "format-1", home)
         os.environ["PROBING_HOME"] = str(home)
-        before, expected = _stored(home), runner.run(SPEC)
+        before, expected = _stored(home), requests.run(SPEC)
         for stage in islice(cycle(_STAGES), kills):
             for pattern in (_RUN, "runs/.*.tmp", "locks", "cache/activations", "cache/layers"):
                 for old in list(home.glob(pattern)):
@@ -93,7 +94,7 @@ def main(kills: int) -> None:
             for child in psutil.wait_procs(children, 5)[1]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     tally["FAULT: a process was left"] += child.status() != psutil.STATUS_ZOMBIE
-            tally["FAULT: other scores"] += runner.run(SPEC).rows != expected.rows
+            tally["FAULT: other scores"] += requests.run(SPEC).rows != expected.rows
             tally["FAULT: stored work changed"] += _stored(home) != before
     for name, count in sorted(tally.items()):
         print(f"{name}: {count}")

@@ -8,7 +8,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.timing import Row, Setup, middle_layer
-from probing.core.result import pick
+from probing.core.scores import Scores
 from probing.models import hardware
 
 _PRODUCTS = (torch.ops.aten.mm.default, torch.ops.aten.addmm.default)
@@ -34,10 +34,13 @@ def measure(setup: Setup) -> Iterator[Row]:
             with contextlib.nullcontext() if native else _Emulated():  # type: ignore[no-untyped-call]
                 narrow = middle_layer(setup, model, task_name, "bfloat16")[2]
             name, task, wide = middle_layer(setup, model, task_name, "float32")
+            metric = task.metrics[0].name
             one, other = (
-                pick(task.probe(x).scores, metric=task.metric, split="test", condition="task")[0]
+                Scores(task.score(task.fit(x), x).scores).where(
+                    metric=metric, split="test", condition="task"
+                )[0]
                 for x in (narrow, wide)
             )
-            scores.append(f"{task.metric} {one.value:.4f} against {other.value:.4f}")
+            scores.append(f"{metric} {one.value:.4f} against {other.value:.4f}")
         work = f"Scores under {'' if native else 'emulated '}bfloat16, {name}"
         yield work, "–", "float32", "–", "–", "; ".join(scores)

@@ -16,14 +16,14 @@ from probing.probes.training import generator
 
 _SCHEDULES: dict[str, dict[str, float]] = {
     "the published recipe": {},
-    "the same with Hewitt and Manning's schedule": {"patience": 5, "cut": 0.1, "gain": 1e-4},
+    "the same with Hewitt and Manning's schedule": {"patience": 5, "decay": 0.1, "gain": 1e-4},
 }
 
 
 def _tags(setup: Setup, model: str) -> Row:
     name, task, x = middle_layer(setup, model, "pos")
     rows = {split: torch.from_numpy(part).to(x.device) for split, part in task._rows.items()}
-    targets, train, test = task._targets, task._rows["train"], task._rows["test"]
+    targets, train, test = task._codes, task._rows["train"], task._rows["test"]
     fit = partial(Linear(len(task.classes)).fit, x, torch.from_numpy(targets).to(x.device))
     ours, probes = timed(lambda: fit(rows["train"], rows["dev"]), 2)
     raw = x.cpu().numpy().astype(np.float32)
@@ -31,14 +31,14 @@ def _tags(setup: Setup, model: str) -> Row:
     given = scaled[train]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # It stops at its default of 100 iterations.
-        theirs, twins = timed(
+        theirs, references = timed(
             lambda: [LogisticRegression().fit(given, y) for y in targets[train].T]
         )
     scores = [
         f"{label} {(probe.predict(x, rows['test']) == y).mean():.4f} "
-        f"against {twin.score(scaled[test], y):.4f}"
-        for label, probe, twin, y in zip(
-            ("task", "control"), probes, twins, targets[test].T, strict=True
+        f"against {reference.score(scaled[test], y):.4f}"
+        for label, probe, reference, y in zip(
+            ("task", "control"), probes, references, targets[test].T, strict=True
         )
     ]
     return faster(
@@ -57,7 +57,7 @@ def _distance(setup: Setup, model: str) -> Iterator[Row]:
     def uuas(probe: Projection) -> str:
         points = probe.project(x, torch.from_numpy(part.rows).to(x.device))
         predicted = [squared_distances(own) for own in np.split(points, part.lengths.cumsum()[:-1])]
-        tally = task.tallies(part, task._gold["test", "task"], predicted)["uuas"]
+        tally = task.tallies(part, task._gold("test", "task"), predicted)["uuas"]
         return f"{part.estimate(tally).value:.4f}"
 
     ours, fast = timed(partial(fitter.fit, x, 64, 0), 2)

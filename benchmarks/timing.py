@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 import torch
 
+from probing import tasks
 from probing.core import paths
 from probing.core.spec import RunSpec
-from probing.data.corpus import Units
 from probing.data.named import NAMED
 from probing.models import families, hardware
-from probing.runs import lookup, vectors
+from probing.runs import vectors
+from probing.tasks import preparation
 
 T = TypeVar("T")
 Row = tuple[str, str, str, str, str, str]
@@ -60,12 +61,13 @@ def middle_layer(
     setup: Setup, model: str, task_name: str, precision: str = "", offset: int = 0
 ) -> tuple[str, Any, torch.Tensor]:
     """A name for the model's middle layer, the task on EWT, and the layer's vectors."""
-    task = lookup.prepare(RunSpec(task=task_name, model=setup.models[model], data="ewt"))
+    spec = RunSpec.of(task_name, setup.models[model], "ewt")
+    (task,) = preparation.for_fitting(tasks.task(task_name), [NAMED["ewt"].load()], spec)
     settings = hardware.choose(setup.device, precision or "auto")
-    source = vectors.source(families.resolve(task.spec.model), settings, task.spec.pooling)
-    found = source.activations(Units(task.corpus.sentences), None)
-    layer = len(found.layers) // 2 + offset
-    return f"{model} layer {layer}", task, torch.from_numpy(found.layers[layer]).to(setup.device)
+    source = vectors.ModelSource(families.resolve(spec.model), settings, spec.pooling)
+    layer = source.encoder.layers // 2 + offset
+    x = source.activations(task.units, [layer]).layers[layer]
+    return f"{model} layer {layer}", task, torch.from_numpy(x).to(setup.device)
 
 
 def timed(work: Callable[[], T], tries: int = 1) -> tuple[float, T]:

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from probing import experiments
+from probing.api import reports
 from probing.reporting import names, report, request_text, trees
 from probing.reporting.text import text_of
 from probing.studies.recurrence import compare, mistakes, published, rank
@@ -22,7 +24,7 @@ SECTIONS = {
 section = address.switch("Show", "section", SECTIONS)
 
 if section == "tables":
-    show.chart(compare.by_layer(runs["pos"], True, sidebar.random_weights()))
+    show.chart(compare.by_layer(runs["pos"], True, sidebar.added("random_weights")))
     rules = {
         "At the study's layers": compare.as_published,
         "At each model's best layer": compare.best,
@@ -34,7 +36,7 @@ if section == "tables":
 elif section == "curves":
     relative = address.toggle("By relative depth", "relative")
     for by_model in runs.values():
-        show.chart(compare.by_layer(by_model, relative, sidebar.random_weights()))
+        show.chart(compare.by_layer(by_model, relative, sidebar.added("random_weights")))
 elif section == "rank":
     show.chart(rank.rank_against_control(runs["pos"]))
     show.table(rank.rank_table(runs["pos"]))
@@ -75,8 +77,8 @@ else:
 
 every = [result for by_model in runs.values() for result in by_model.values()]
 takeaway.panel(
-    [request_text.command(result.spec) for result in every],
+    [experiments.of(result.spec).command(result.spec) for result in every],
     [f"{request_text.python(result.spec)}.scores" for result in every],
-    {"HTML report": ("comparison.html", lambda: report.html(report.of_comparison(runs)))},
-    every[0].info["data"]["credit"],
+    {"HTML report": ("comparison.html", lambda: report.html([reports.of_comparison(runs)]))},
+    every[0].info.data.credit,
 )

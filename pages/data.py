@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from probing.data import datasets
-from probing.data.named import MinedDataset
+from probing.api import datasets
+from probing.data import saved
 from probing.reporting.plots.chart import Table
 from probing.ui import address, classroom, mining_form, notices, show, upload_form
 
@@ -21,8 +21,8 @@ st.header("Datasets", anchor=False)
 rows = []
 for name in classroom.data():
     with notices.caught():
-        dataset = datasets.describe(name)
-        size = f"{dataset.sentences:,}" if not isinstance(dataset, MinedDataset) else "varies"
+        dataset = datasets.resolve(name).measured()
+        size = "varies" if dataset.size_varies else f"{dataset.sentences:,}"
         state = "here" if dataset.at_hand else "downloaded on first use"
         rows.append(
             [dataset.name, Path(dataset.title).name, size, state, dataset.credit or "Your own"]
@@ -34,5 +34,5 @@ if classroom.uploads() and not classroom.current():
         if st.button(
             "Delete it for good", type="primary", help="Its saved runs stay, and still open."
         ):
-            datasets.delete(name)
+            saved.delete(name)
             st.rerun()

@@ -6,11 +6,11 @@ from probing.reporting import geometry
 from probing.ui import parts, show, sidebar, takeaway
 
 st.title("How do the classes lie?")
-result, layer = sidebar.result_and_layer(lambda task: task.kind != "trees")
+result, layer = sidebar.result_and_layer("geometry")
 
 view = parts.view(result)
 projected = parts.projection(result, layer, view)
-spread = geometry.gdv(result, view, layer, random=sidebar.random_weights())
+spread = geometry.gdv(result, view, layer, random=sidebar.added("random_weights"))
 show.charts([spread, geometry.gdv_against_accuracy(result, view)])
 st.markdown(
     "GDV measures **clustering**, over all directions at once. A linear probe needs only a few "

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from probing.api import requests
 from probing.core.spec import RunSpec
 from probing.reporting import headlines
-from probing.runs import lookup
 from probing.ui import show
 
 st.title("What does a language model know about grammar?")
@@ -34,6 +34,6 @@ FINDINGS = (
 show.charts(
     draw(found)
     for task, data, draw in FINDINGS
-    if (found := lookup.best_known(RunSpec(task=task, model="bert-base-uncased", data=data)))
+    if (found := requests.best_known(RunSpec.of(task=task, model="bert-base-uncased", data=data)))
 )
 st.caption("These runs come precomputed. Their pages can recompute them on this machine.")

@@ -2,23 +2,22 @@
 
 import streamlit as st
 
-from probing import tasks
-from probing.reporting import curves, labels, names, summary
+from probing import experiments
+from probing.reporting import curves, labels, names
 from probing.ui import address, notices, parts, running, show, sidebar, takeaway
 
 st.title("In which layer is it?")
-result, layer = sidebar.result_and_layer(lambda task: True)
+result, layer = sidebar.result_and_layer("layers")
+experiment = experiments.of(result.spec)
 
 with st.container(horizontal=True):
     view = parts.view(result)
     metric, split = parts.metric_and_split(result)
-show.chart(curves.scores(result, metric, split, view, layer, sidebar.random_weights()))
-st.markdown(notices.text(summary.peak(result)))
+show.chart(curves.scores(result, metric, split, view, layer, sidebar.added("random_weights")))
+st.markdown(notices.text(experiment.finding(result)))
 figures = {"scores": {"metric": metric, "split": split, "view": view, "layer": layer}}
 
-if result.has("learning_curve") and (
-    address.get("description_length") == "1" or address.get("run")
-):
+if result.has("learning_curve") and sidebar.added("description_length"):
     show.charts(
         [curves.compression(result, view, layer), curves.learning_curve(result, view, layer)]
     )
@@ -26,7 +25,9 @@ if result.has("learning_curve") and (
 
 if result.has("predictions"):
     st.header(f"Layer {layer}, up close", anchor=False)
-    probes = names.titles(tasks.task(result.spec.task).probes)
+    if split != "test":
+        st.caption("This part shows the test split.")
+    probes = names.titles(result.probes)
     probe = address.switch("Probe", "probe", probes, ("cell",), quiet=True)
     figures["confusion"] = {"layer": layer, "view": view, "probe": probe}
     with running.with_text():
@@ -63,6 +64,6 @@ else:
 tables = st.expander("All the scores", key="scores", on_change="rerun")
 if tables.open:
     with tables:
-        for table in summary.tables(result):
+        for table in experiment.score_tables(result):
             show.table(table)
 takeaway.of_run(result, layer, figures)

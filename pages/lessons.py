@@ -3,18 +3,20 @@
 import streamlit as st
 
 from probing.core import paths
-from probing.ui import address, glossary, lesson, lessons, show
+from probing.ui import address, glossary, lesson_blocks, lesson_files, show
 
-texts = lessons.available() | {
+texts = lesson_files.available() | {
     "glossary": glossary.FILE,
     "guide": paths.ASSETS / "teachers-guide.md",
 }
 with st.container(horizontal_alignment="center"), st.container(width=860):
-    name = address.select("Lesson", "lesson", list(texts), None, lambda n: lessons.title(texts[n]))
+    name = address.select(
+        "Lesson", "lesson", list(texts), None, lambda n: lesson_files.title(texts[n])
+    )
     if name in ("glossary", "guide"):
         st.markdown(texts[name].read_text(encoding="utf-8"))
     else:
-        lesson.draw(texts[name])
+        lesson_blocks.draw(texts[name])
     with st.container(horizontal=True):
         for following in list(texts)[list(texts).index(name) + 1 :][:1]:
             link = address.link("lessons", lesson=following)

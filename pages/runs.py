@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from probing import tasks
-from probing.reporting import request_text, summary
-from probing.runs import bundles, cache, estimate, store
+from probing import experiments
+from probing.reporting import summary
+from probing.runs import bundles, cache, cost, store
 from probing.runs.jobs import BOARD
-from probing.ui import address, background, classroom, notices, show, takeaway
+from probing.ui import address, background, classroom, notices, parts, show, takeaway
 
 st.title("Runs")
 
@@ -30,33 +30,24 @@ for fault in [] if classroom.current() else faults:
 
 if listed:
     titles = {
-        id_: f"{request_text.request(result.spec)}, "
-        + (result.info["created"].replace("T", " ")[:19] if id_ in mine else "precomputed")
+        id_: f"{experiments.title(result.spec)}, "
+        + (result.info.created.replace("T", " ")[:19] if id_ in mine else "precomputed")
         for id_, result in listed.items()
     }
     result = listed[
         address.select("Run", "saved", list(listed), None, titles.__getitem__, quiet=True)
     ]
     with st.container(border=True):
-        st.markdown(
-            f"**{notices.text(summary.heading(result))}**  \n{notices.text(summary.peak(result))}"
-        )
-        notices.caption(f"{result.id}. {summary.provenance(result)}.")
-        kind = tasks.task(result.spec.task)
-        pages = ["layers", "trees" if kind.kind == "trees" else "geometry"] + ["verbs"] * (
-            "particle" in kind.needs
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            for page in pages:
-                show.page_link(
-                    page,
-                    f"Open in {page.capitalize()}",
-                    ":material/open_in_new:",
-                    run=result.id,
-                    model=result.spec.model,
-                    data=result.spec.data,
-                    layer="",
-                )
+        with notices.caught():
+            experiment = experiments.of(result.spec)
+            heading, finding = experiment.heading(result), experiment.finding(result)
+            st.markdown(f"**{notices.text(heading)}**  \n{notices.text(finding)}")
+            notices.caption(f"{result.id}. {summary.provenance(result)}.")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                for page in experiment.pages:
+                    label, icon = f"Open in {page.capitalize()}", ":material/open_in_new:"
+                    subject = parts.subject(result)
+                    show.page_link(page, label, icon, run=result.id, layer="", **subject)
         with st.container(horizontal=True):
             show.downloads(takeaway.files(result), "run")
             if result.id in mine and not classroom.current():
@@ -64,7 +55,7 @@ if listed:
                     if st.button("Delete this run for good", type="primary"):
                         store.delete(result.id)
                         st.rerun()
-    show.table(summary.listing(list(listed.values())))
+    show.table(experiments.listing(list(listed.values())))
 
 if not classroom.current():
     left, right = st.columns(2)
@@ -77,8 +68,8 @@ if not classroom.current():
     with right:
         st.header("Cache", anchor=False)
         st.markdown(
-            f"Extracted vectors take {estimate.size(cache.size())}, of at most "
-            f"{estimate.size(cache.cap())}. Freeing them loses no run and no dataset."
+            f"Extracted vectors take {cost.size(cache.size())}, of at most "
+            f"{cost.size(cache.cap())}. Freeing them loses no run and no dataset."
         )
         if st.button("Free the cache"):
             cache.free()

@@ -44,9 +44,10 @@ sentence_panels.all_layers(sides)
 commands, python = [], []
 for side in sides:
     run = chosen.id if chosen and side.model == model else ""
-    words = ["probing", "inspect", side.text, "--model", side.model] + ["--run", run] * bool(run)
-    commands.append(shlex.join(words))
-    python.append(f"probing.inspect({side.text!r}, {side.model!r}{f', run={run!r}' * bool(run)})")
+    words = ["probing", "inspect", side.text, "--model", side.model]
+    commands.append(shlex.join([*words, "--run", run] if run else words))
+    option = f", run={run!r}" if run else ""
+    python.append(f"probing.inspect({side.text!r}, {side.model!r}{option})")
 takeaway.panel(
     commands, python, {"Everything (JSON)": ("sentence.json", sides[0].found.model_dump_json)}
 )

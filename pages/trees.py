@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from probing import tasks
-from probing.reporting import curves, names, summary, trees
+from probing import experiments
+from probing.reporting import curves, names, trees
 from probing.reporting.text import text_of
 from probing.ui import notices, parts, running, show, sidebar, takeaway
 
 st.title("Is the parse tree in there?")
-result, layer = sidebar.result_and_layer(lambda task: task.kind == "trees")
+result, layer = sidebar.result_and_layer("trees")
 
-show.chart(curves.scores(result, layer=layer, random=sidebar.random_weights()))
-st.markdown(notices.text(summary.peak(result)))
+show.chart(curves.scores(result, layer=layer, random=sidebar.added("random_weights")))
+st.markdown(notices.text(experiments.of(result.spec).finding(result)))
 figures = {"scores": {"layer": layer}}
 
 st.header(f"One sentence in layer {layer}", anchor=False)
 with running.with_text():
-    measure = names.of(tasks.task(result.spec.task).metric)
+    measure = names.metric(result).title
     number = parts.test_sentence(
         trees.test_sentences(result, layer), trees.example(result, layer), measure
     )
@@ -32,13 +32,8 @@ with running.with_text():
         else:
             show.chart(trees.depths(result, layer, number))
             figures["depths"] = {"layer": layer, "sentence": number}
-        text = text_of(result).sentence(number).text
-        show.page_link(
-            "sentence",
-            "Inspect this sentence in every layer",
-            ":material/edit_note:",
-            text=text,
-            data=result.spec.data,
-            model=result.spec.model,
-        )
+        if subject := parts.subject(result):
+            text = text_of(result).sentence(number).text
+            label = "Inspect this sentence in every layer"
+            show.page_link("sentence", label, ":material/edit_note:", text=text, **subject)
 takeaway.of_run(result, layer, figures)

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from probing import tasks
-from probing.reporting import geometry, labels, names, summary
+from probing.reporting import geometry, labels, names
 from probing.studies.verbs import published, verb_charts
 from probing.studies.verbs.verdict import verdict
 from probing.tasks.verbs import LEFT_TO_RIGHT
@@ -14,17 +13,18 @@ st.markdown(
     "A phrasal verb lets its particle move (*turn the light off*); a prepositional one does not "
     f"(\\**look the painting at*). This page reruns the study of {published.VERB_STUDY}."
 )
-result, layer = sidebar.result_and_layer(lambda task: "particle" in task.needs)
-one_way = result.info["model"]["left_to_right"]
+result, layer = sidebar.result_and_layer("verbs")
+one_way = result.info.model.left_to_right
 if one_way:
     notices.warning(LEFT_TO_RIGHT)
 
-further = {"particle": "Particle and object"} if "particle" in result.views else {}
-sets = {"study": "Verb and sentence", **further, "all": "All"}
+sets = {"study": "Verb and sentence", "particle": "Particle and object", "all": "All"}
 with st.container(horizontal=True):
     shown = address.switch("Vectors", "views", dict(reversed(sets.items())) if one_way else sets)
-    probes = names.titles(tasks.task(result.spec.task).probes)
-    kinds = address.switch("Probes", "probe", {"linear": "Both linear", **probes}, quiet=True)
+    probes = names.titles(result.probes)
+    if set(verb_charts.STUDY_PROBES) <= set(probes):
+        probes = {"linear": "Both linear", **probes}
+    kinds = address.switch("Probes", "probe", probes, quiet=True)
     metric, split = parts.metric_and_split(result)
 views = [
     v
@@ -32,13 +32,16 @@ views = [
     if shown == "all" or (v in verb_charts.STUDY_VIEWS) == (shown == "study")
 ]
 drawn = list(verb_charts.STUDY_PROBES) if kinds == "linear" else [kinds]
-random = sidebar.random_weights()
+random = sidebar.added("random_weights")
 show.chart(verb_charts.accuracy(result, views, drawn, metric, split, layer, random))
 notices.caption(
     "Look, take and get are on both sides of the study's split. Cross-validation, under Controls "
     "and options, keeps each lexical verb on one side."
-    + " Split-order sentences are all phrasal, and are scored apart."
-    * (split == "split-order")
+    + (
+        " Split-order sentences are all phrasal, and are scored apart."
+        if split == "split-order"
+        else ""
+    )
 )
 show.table(verdict(result))
 show.charts(
@@ -50,7 +53,7 @@ st.markdown(
     "classes *are* linearly separable, along a few of many directions. The MLP tests the claim."
 )
 if result.has("correlations"):
-    show.table(summary.correlations(result))
+    show.table(verb_charts.correlations(result))
 
 st.header(f"Layer {layer}, up close", anchor=False)
 view = parts.view(result)
@@ -60,7 +63,7 @@ with running.with_text():
     with left:
         show.table(verb_charts.by_verb(result, layer, view, drawn[0]))
     with right:
-        tested = "test" if split in ("dev", "cv") else split
+        tested = "test" if split in ("dev", "cv", *result.info.further_data) else split
         st.markdown(f"**{notices.text(f'The {tested} sentences that layer {layer} gets wrong')}**")
         found = labels.predictions(result, layer, view, drawn[0], tested)
         parts.examples(result, found[~found["right"]])

@@ -3,8 +3,35 @@
 The names below are the public interface. Every submodule is internal, and may change.
 """
 
-from probing.api.functions import embed, gdv, inspect, open_run, run, words
-from probing.core.errors import ProbingError
-from probing.core.result import RunResult
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = ["ProbingError", "RunResult", "embed", "gdv", "inspect", "open_run", "run", "words"]
+from probing.core.errors import ProbingError
+
+if TYPE_CHECKING:
+    from probing.api.functions import embed, gdv, inspect, open_run, probe, run, transfer, words
+    from probing.api.result import RunResult
+
+__all__ = [
+    "ProbingError",
+    "RunResult",
+    "embed",
+    "gdv",
+    "inspect",
+    "open_run",
+    "probe",
+    "run",
+    "transfer",
+    "words",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The functions load on first use, since importing any submodule runs this file."""
+    if name not in __all__:
+        raise AttributeError(f"module 'probing' has no attribute {name!r}")
+    return getattr(importlib.import_module("probing.api.functions"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

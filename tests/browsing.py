@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlparse
 
 from playwright.sync_api import expect
 
+from app import PAGES
 from benchmarks import harness
 from benchmarks.harness import settle
 
@@ -38,7 +39,10 @@ def choose(page, label, option):
 
 
 def go(page, name):
-    page.locator("header").get_by_role("link", name=name).click()
+    (menu,) = (title for title, names in PAGES.items() if name.lower() in names)
+    if menu:
+        page.locator("header").get_by_text(menu).first.click()
+    page.get_by_role("link", name=name, exact=True).click()
     page.wait_for_url(re.compile(f"/{name.lower()}"))
     settle(page)
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import openpyxl
 from click.testing import CliRunner
 
+from probing import experiments
 from probing.cli import main
 from probing.core import paths
-from probing.core.result import pick
 
 STARTER = paths.ASSETS / "starter"
 EXAMPLE_TABLE = paths.ASSETS / "example-table.csv"
@@ -58,6 +58,10 @@ def edited_starter(path, edit):
     return path
 
 
+def figures(result):
+    return list(experiments.of(result.spec).figures(result))
+
+
 def cli(*arguments, code=0):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == code, result.output
@@ -72,7 +76,7 @@ def cli_json(*arguments):
 
 
 def value(result, metric, split="test", **wanted):
-    (score,) = pick(result.rows, metric=metric, split=split, **wanted)
+    (score,) = result.rows.where(metric=metric, split=split, **wanted)
     return score.value
 
 

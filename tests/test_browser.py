@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from probing.ui import lessons
+from probing.ui import lesson_files
 from tests.browsing import choices, choose, drawn, errors, go, new_page, offline, slide, visit
 from tests.helpers import EXAMPLE_TABLE, cli, treebank
 
@@ -210,7 +210,7 @@ def test_a_report_opens_offline(page, tmp_path):
     assert "Published" in page.locator("body").inner_text()
 
 
-@pytest.mark.parametrize("name", list(lessons.available()))
+@pytest.mark.parametrize("name", list(lesson_files.available()))
 def test_a_lesson_has_the_student_predict_try_and_check(page, server, name):
     visit(page, f"{server.url}/lessons?lesson={name}")
     expect(page.get_by_text("the experiment appears")).to_have_count(2)

@@ -8,7 +8,7 @@ import pytest
 
 from probing import ProbingError
 from probing.data.download import Remote
-from probing.data.named import NAMED
+from probing.studies.verbs.mined import TATOEBA
 
 BODY = b"some treebank\n" * 20_000
 
@@ -79,7 +79,7 @@ def test_tatoeba_verbs_are_downloaded_mined_and_cached(server):
         "Look at this bird.",
     ]
     server.body = bz2.compress("".join(f"{i}\teng\t{s}\n" for i, s in enumerate(said, 1)).encode())
-    dataset = replace(NAMED["tatoeba-verbs"], remotes=(replace(server.remote, sha256=None),))
+    dataset = replace(TATOEBA, remotes=(replace(server.remote, sha256=None),))
     assert dataset.fingerprint() is None
     assert dataset.load().labels() == {"phrasal": 2, "prepositional": 2}
     assert "particle" in dataset.load().offers()

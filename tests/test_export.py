@@ -1,5 +1,6 @@
 import csv
 import io
+import shlex
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -7,14 +8,17 @@ from xml.etree import ElementTree
 import pytest
 from safetensors.numpy import load
 
+from probing import experiments
+from probing.api import requests
+from probing.cli import main
+from probing.cli.run import spec_of
 from probing.core.spec import RunSpec
 from probing.data.readers import conllu
-from probing.reporting import formats, labels, report, request_text, summary, trees
+from probing.reporting import export, labels, report, trees
 from probing.reporting.plots import arcs, latex
 from probing.reporting.plots.arcs import Arc, Trees
 from probing.reporting.plots.chart import Table
 from probing.reporting.text import text_of
-from probing.runs import lookup
 from probing.studies.recurrence import compare
 from tests.helpers import cli, value
 
@@ -34,7 +38,7 @@ TREES = Trees(
 
 
 def shipped(task, model="distilgpt2"):
-    return lookup.best_known(RunSpec(task=task, model=model, data="starter"))
+    return requests.best_known(RunSpec.of(task=task, model=model, data="starter"))
 
 
 def test_svg_keeps_words_as_text():
@@ -43,7 +47,7 @@ def test_svg_keeps_words_as_text():
 
 
 def test_csv_cells_are_never_formulas_and_numbers_stay_numbers():
-    content = formats.as_csv(["=a"], [["=1+1"], ["@x"], ["-2+3"], [-0.5], ["-0.044"], ["é,\n"]])
+    content = export.as_csv(["=a"], [["=1+1"], ["@x"], ["-2+3"], [-0.5], ["-0.044"], ["é,\n"]])
     cells = [row[0] for row in csv.reader(io.StringIO(content.decode("utf-8-sig")))]
     assert cells == ["'=a", "'=1+1", "'@x", "'-2+3", "-0.5", "-0.044", "é,\n"]
 
@@ -62,7 +66,7 @@ def test_exported_latex_compiles(home, tmp_path):
     result = shipped("distance")
     both = {"distance": {"one": result, "other": shipped("distance", "lstm-small")}}
     tables = [
-        *summary.tables(result),
+        *experiments.of(result.spec).score_tables(result),
         compare.differences(both, compare.best),
         Table("%", NASTY, [NASTY[::-1][2:] + NASTY[:2]]),
     ]
@@ -81,7 +85,7 @@ def test_exported_latex_compiles(home, tmp_path):
 
 def test_predicted_tags_read_back_from_conllu(home):
     result = shipped("pos")
-    read = conllu.parse(formats.predictions_conllu(result, 3).decode(), "out")
+    read = conllu.parse(export.predictions_conllu(result, 3).decode(), "out")
     assert [tag for s in read for tag in s.tags] == labels.predictions(result, 3, "word")[
         "predicted"
     ].tolist()
@@ -89,7 +93,7 @@ def test_predicted_tags_read_back_from_conllu(home):
 
 def test_predicted_trees_read_back_from_conllu_with_the_runs_uuas(home):
     result = shipped("distance")
-    read = conllu.parse(formats.predictions_conllu(result, 3).decode(), "out")
+    read = conllu.parse(export.predictions_conllu(result, 3).decode(), "out")
     right = []
     for number, sentence in zip(trees.test_sentences(result, 3).index, read, strict=True):
         own = text_of(result).sentence(number)
@@ -101,28 +105,22 @@ def test_predicted_trees_read_back_from_conllu_with_the_runs_uuas(home):
 
 
 def test_probe_weights_load_as_safetensors(home):
-    assert load(formats.probes(shipped("pos")))["3/word/linear/weight"].shape == (768, 17)
+    assert load(export.probes(shipped("pos")))["3/word/linear/weight"].shape == (768, 17)
 
 
-def test_the_shown_command_reproduces_its_request():
-    import shlex
-
-    from probing.cli.options import take_columns
-    from probing.cli.run import run
-
-    spec = RunSpec(
-        task="verbs",
-        model="my model",
-        data="it's.csv",
-        layers=(0, 3),
-        clean=False,
-        rank=2,
-        columns={"group": ""},
-    )
-    parsed = run.make_context("run", shlex.split(request_text.command(spec))[2:]).params
-    del parsed["as_json"]
-    columns = take_columns(parsed)
-    assert RunSpec(**parsed, columns=columns) == spec
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"task": "verbs", "data": "it's.csv", "layers": (0, 3), "clean": False, "rank": 2}
+        | {"columns": {"group": ""}, "probes": ["svm", "mass-mean"], "test": ["a b", "c=d"]},
+        {"experiment": "transfer", "task": "feature", "data": ["a", "b=c"], "feature": "Number"},
+    ],
+)
+def test_the_shown_command_reproduces_its_request(choices):
+    spec = experiments.checked(RunSpec.of(model="my model", **choices))
+    _, name, *arguments = shlex.split(experiments.of(spec).command(spec))
+    parsed = spec_of(main.commands[name].make_context(name, arguments))
+    assert experiments.checked(parsed) == spec
 
 
 def test_a_report_of_a_run_holds_its_scores_and_command(home, tmp_path):

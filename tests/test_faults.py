@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import probing
+from probing.api import requests
 from probing.core.record import ModelFacts
 from probing.core.spec import RunSpec
 from probing.models import extraction
-from probing.runs import activations, cache, runner, store
+from probing.runs import activations, cache, store
 from tests.helpers import cli
 
 
@@ -21,12 +22,12 @@ from tests.helpers import cli
 def spec(model, monkeypatch):
     monkeypatch.setitem(extraction.BATCH_PIECES, "cpu", 256)
     monkeypatch.setattr(activations, "_CHECKPOINT_SECONDS", 0)
-    return RunSpec(task="pos", model=model("bert"), data="starter", limit=40)
+    return RunSpec.of(task="pos", model=model("bert"), data="starter", limit=40)
 
 
 @pytest.fixture
 def undisturbed(spec, home):
-    rows = runner.run(spec).rows
+    rows = requests.run(spec).rows
     shutil.rmtree(home)
     return rows
 
@@ -38,10 +39,10 @@ def test_an_interrupted_run_goes_on_from_where_it_was(spec, undisturbed, home, s
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        runner.run(spec, interrupt)
-    finished = {path: path.stat().st_mtime_ns for path in home.glob("cache/layers/*/*/run.json")}
+        requests.run(spec, interrupt)
+    finished = {path: path.stat().st_mtime_ns for path in home.glob("cache/layers/*/*/scores.json")}
     reports = []
-    assert runner.run(spec, lambda *report: reports.append(report)).rows == undisturbed
+    assert requests.run(spec, lambda *report: reports.append(report)).rows == undisturbed
     assert all(done > total / 2 for name, done, total in reports if name == "Extracting")
     assert len(finished) == (2 if stage == "Probing" else 0)
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in finished.items())
@@ -49,7 +50,7 @@ def test_an_interrupted_run_goes_on_from_where_it_was(spec, undisturbed, home, s
 
 @pytest.mark.parametrize("writes", [0, 5, 25, 38])
 def test_a_full_disk_is_named_and_loses_nothing(spec, undisturbed, monkeypatch, writes):
-    earlier = runner.run(spec.but(seed=1))
+    earlier = requests.run(spec.but(seed=1))
     real, calls = os.fsync, iter(range(10**6))
 
     def full(descriptor):
@@ -59,9 +60,9 @@ def test_a_full_disk_is_named_and_loses_nothing(spec, undisturbed, monkeypatch, 
 
     with monkeypatch.context() as patch, pytest.raises(probing.ProbingError, match="disk is full"):
         patch.setattr(os, "fsync", full)
-        runner.run(spec)
+        requests.run(spec)
     assert [result.rows for result in store.listing(store.root())[0]] == [earlier.rows]
-    assert runner.run(spec).rows == undisturbed
+    assert requests.run(spec).rows == undisturbed
 
 
 @pytest.mark.parametrize(
@@ -74,16 +75,16 @@ def test_a_full_disk_is_named_and_loses_nothing(spec, undisturbed, monkeypatch, 
     ],
 )
 def test_a_truncated_cache_file_is_made_again(spec, undisturbed, home, pattern):
-    runner.run(spec.but(layers=[1]))
+    requests.run(spec.but(layers=[1]))
     damaged = list(home.glob(f"cache/{pattern}"))
     for path in damaged:
         os.truncate(path, path.stat().st_size // 2)
     assert damaged
-    assert runner.run(spec).rows == undisturbed
+    assert requests.run(spec).rows == undisturbed
 
 
 def test_freeing_the_cache_during_a_run_does_no_harm(spec, undisturbed):
-    assert runner.run(spec, lambda *report: cache.free()).rows == undisturbed
+    assert requests.run(spec, lambda *report: cache.free()).rows == undisturbed
 
 
 def test_two_processes_share_one_run(spec, home):
@@ -99,7 +100,7 @@ def test_two_processes_share_one_run(spec, home):
 
 def test_the_cache_evicts_what_was_used_longest_ago(spec, home, monkeypatch):
     def extracts(task, seed):
-        return runner.run(spec.but(task=task, seed=seed, layers=[0])).seconds["extract"] > 0
+        return requests.run(spec.but(task=task, seed=seed, layers=[0])).seconds["extract"] > 0
 
     assert [extracts("pos", 1), extracts("pos", 2), extracts("feature", 1)] == [True, True, False]
     for folder in home.glob("cache/layers/*"):

@@ -36,7 +36,7 @@ def test_scores(model, tmp_path, monkeypatch, task, data, options):
         return probing.run(task, model("bert"), data, device=device, **common, **options)
 
     cpu, gpu = run("cpu"), run(GPU)
-    assert GPU.upper() in gpu.info["device"]
+    assert GPU.upper() in gpu.info.device
     assert gpu.seconds["extract"] > 0
     for one, other in zip(cpu.rows, gpu.rows, strict=True):
         if one.probe != "mlp" and one.metric not in ("root_accuracy", "effective_rank"):

@@ -13,7 +13,7 @@ import transformers
 
 import probing
 from probing.core import files
-from probing.data.corpus import Units, spaced
+from probing.data.corpus import Corpus, Units, spaced
 from probing.models import families, placement
 from probing.models.encoder import Settings
 from probing.models.extraction import Extraction
@@ -77,7 +77,7 @@ def test_an_interrupted_addition_harms_no_layer(home, model):
         if stage == "Extracting" and done:
             raise KeyboardInterrupt
 
-    resolved, units = families.resolve(model("bert")), Units(SENTENCES)
+    resolved, units = families.resolve(model("bert")), Units(Corpus("", "memory", SENTENCES))
     source = ModelSource(resolved, Settings(), "mean")
     source.activations(units, [1])
     with pytest.raises(KeyboardInterrupt):
@@ -177,7 +177,7 @@ def hub(tmp_path, monkeypatch):
 def test_a_revision_is_loaded_and_its_commit_recorded(home, hub, tmp_path):
     def commit(result):
         record = json.loads((home / "runs" / result.id / "run.json").read_text())
-        return record["info"]["model"]["fingerprint"]
+        return record["info"]["model"]["commit"]
 
     early, latest = run("lab/tiny@step1"), run("lab/tiny")
     assert (commit(early), commit(latest)) == (hub["step1"], hub["main"])

@@ -4,34 +4,45 @@ import numpy as np
 import pytest
 
 import probing
-from probing import inspection, tasks
+from probing import tasks
+from probing.api import requests
 from probing.core import files, paths
+from probing.core.scores import Scores
 from probing.core.spec import RunSpec
 from probing.data.named import NAMED
-from probing.inspection import examples
-from probing.runs import lookup, runner, store
+from probing.inspection import choice, examples
+from probing.models import families
+from probing.runs import lookup, store
 from probing.studies.recurrence import compare
 from probing.studies.verbs.verdict import verdict
-from probing.ui import lessons
+from probing.ui import lesson_files
 
 SHIPPED = store.listing(store.PRECOMPUTED)[0]
 
 
-def test_assets_are_small_and_hold_no_text_of_ewt():
-    assert files.size(paths.ASSETS) < 30 * 1000**2
+def probe_runs(model):
+    return choice.probe_runs(families.resolve(model))
+
+
+def test_assets_are_small_and_hold_no_public_text():
+    assert files.size(paths.ASSETS) < 45 * 1000**2
     for result in SHIPPED:
-        assert result.has("words") == result.has("sentences") == (result.spec.data != "ewt")
+        assert (
+            result.has("words")
+            == result.has("sentences")
+            == (result.spec.data.startswith("starter"))
+        )
         assert result.has("umap") == result.has("pca")
-        assert result.info["method"] == lookup.METHOD
-        assert result.info["data"]["fingerprint"] == NAMED[result.spec.data].fingerprint()
+        assert result.info.method == lookup.METHOD
+        assert result.info.data.fingerprint == NAMED[result.spec.data].fingerprint()
 
 
 @pytest.mark.parametrize("model", compare.DEFAULT_MODELS)
 def test_everything_on_the_starter_data_is_there(home, model):
     for data in ("starter", "starter-verbs"):
-        for task in tasks.fitting(NAMED[data].offers):
+        for task in (t for t in tasks.tasks().values() if t.needs <= NAMED[data].offers):
             assert store.is_precomputed(
-                lookup.best_known(RunSpec(task=task.name, model=model, data=data))
+                requests.best_known(RunSpec.of(task=task.name, model=model, data=data))
             )
 
 
@@ -39,29 +50,27 @@ def test_everything_on_the_starter_data_is_there(home, model):
     ("task", "data"), [("pos", "starter"), ("distance", "starter"), ("verbs", "starter-verbs")]
 )
 def test_a_recomputed_sample_gives_the_shipped_scores(home, task, data):
-    spec = RunSpec(task=task, model="lstm-small", data=data)
-    shipped = {row[:7]: row.value for row in lookup.best_known(spec).rows}
-    for row in runner.run(spec.but(layers=[1], device="cpu")).rows:
+    spec = RunSpec.of(task=task, model="lstm-small", data=data)
+    shipped = {row[:7]: row.value for row in requests.best_known(spec).rows}
+    for row in requests.run(spec.but(layers=[1], device="cpu")).rows:
         if row.probe != "mlp":  # Where it stops can turn on the last digit of a sum.
             assert row.value == pytest.approx(shipped[row[:7]], rel=0.01, abs=0.02), row
 
 
 def test_a_shipped_example_is_what_the_shipped_probes_give(home):
     text = examples.examples()[0].text
-    stored = examples.precomputed(text, inspection.probe_runs("lstm-small"))
+    stored = examples.precomputed(text, probe_runs("lstm-small"))
     fresh = probing.inspect(text, "lstm-small")
     assert (fresh.tags.labels, fresh.heads) == (stored.tags.labels, stored.heads)
     assert np.allclose(fresh.distances[2], stored.distances[2], atol=0.01)
     for model in compare.DEFAULT_MODELS:
         for example in examples.examples():
-            assert examples.precomputed(
-                example.second or example.text, inspection.probe_runs(model)
-            )
+            assert examples.precomputed(example.second or example.text, probe_runs(model))
 
 
 def test_the_tree_lessons_arc_comes_and_goes_as_it_says(home):
     text = "The keys to the old cabinet are lying on the table."
-    heads = examples.precomputed(text, inspection.probe_runs("bert-base-uncased")).heads
+    heads = examples.precomputed(text, probe_runs("bert-base-uncased")).heads
     joined = [tree[1] == 7 or tree[7] == 1 for tree in heads.values()]
     assert not joined[0]
     assert not all(joined[joined.index(True) :])
@@ -70,19 +79,19 @@ def test_the_tree_lessons_arc_comes_and_goes_as_it_says(home):
 def test_the_verdict_follows_the_scores(home):
     from dataclasses import replace
 
-    result = lookup.best_known(
-        RunSpec(task="verbs", model="bert-base-uncased", data="starter-verbs")
+    result = requests.best_known(
+        RunSpec.of(task="verbs", model="bert-base-uncased", data="starter-verbs")
     )
     swap = {"word": "sentence", "sentence": "word"}
     swapped = replace(
-        result, rows=[row._replace(view=swap.get(row.view, row.view)) for row in result.rows]
+        result, rows=Scores(row._replace(view=swap.get(row.view, row.view)) for row in result.rows)
     )
     assert {verdict(result).rows[1][1], verdict(swapped).rows[1][1]} == {"yes", "no"}
 
 
 def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home):
     bert, lstm = (
-        lookup.best_known(RunSpec(task="distance", model=m, data="ewt"))
+        requests.best_known(RunSpec.of(task="distance", model=m, data="ewt"))
         for m in ("bert-base-uncased", "lstm-small")
     )
     rows = compare.differences({"distance": {"a": bert, "b": bert, "c": lstm}}, compare.best).rows
@@ -91,10 +100,10 @@ def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home
 
 
 def test_every_number_in_the_lessons_comes_from_a_run(home):
-    assert len(lessons.available()) == 6
-    for path in lessons.available().values():
-        for block in lessons.blocks(path):
-            assert "{{" not in lessons.filled(block.text)
+    assert len(lesson_files.available()) == 6
+    for path in lesson_files.available().values():
+        for block in lesson_files.blocks(path):
+            assert "{{" not in lesson_files.filled(block.text)
             assert block.kind != "predict" or block.settings["right"] in block.settings["options"]
 
 
@@ -104,10 +113,10 @@ def test_a_teacher_can_add_a_lesson_and_its_faults_are_named(home):
     path.write_bytes(
         "# Mine\r\n{{pos distilgpt2 ewt accuracy baseline=majority}}\r\n".encode("utf-8-sig")
     )
-    assert lessons.title(lessons.available()["7-mine"]) == "Mine"
-    assert "16.4%" in lessons.filled(lessons.blocks(path)[0].text)
+    assert lesson_files.title(lesson_files.available()["7-mine"]) == "Mine"
+    assert "16.4%" in lesson_files.filled(lesson_files.blocks(path)[0].text)
     with pytest.raises(probing.ProbingError, match="names no score"):
-        lessons.filled("{{pos distilgpt2 ewt accuracy layer=99}}")
+        lesson_files.filled("{{pos distilgpt2 ewt accuracy layer=99}}")
     path.write_text("# Mine\n\n```chart\ntask = pos\n```\n")
     with pytest.raises(probing.ProbingError, match=r"7-mine\.md, line 3"):
-        lessons.blocks(path)
+        lesson_files.blocks(path)

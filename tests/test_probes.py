@@ -1,4 +1,4 @@
-"""Each fast probe against its slow, obvious twin, or against structure planted in the vectors."""
+"""Each fast probe against a slow, obvious one, or against structure planted in the vectors."""
 
 import subprocess
 import sys
@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 
 from probing.metrics import trees
 from probing.probes import controls, sentence, training, whitening
+from probing.probes.baselines import Lookup
 from probing.probes.linear import Linear
 from probing.probes.online_code import online_code
 from probing.probes.structural import Structural
@@ -33,12 +34,14 @@ def dataset(count, width, classes):
 def test_logistic_and_svm_agree_with_scikit_learn(kind, width, classes):
     x, y = dataset(900, width, classes)
     exact = {"tol": 1e-7, "max_iter": 20_000}
-    twin = LogisticRegression(**exact) if kind == "logistic" else LinearSVC(dual=False, **exact)
-    twin = make_pipeline(StandardScaler(), twin).fit(x[:500].astype(float), y[:500])
+    reference = (
+        LogisticRegression(**exact) if kind == "logistic" else LinearSVC(dual=False, **exact)
+    )
+    reference = make_pipeline(StandardScaler(), reference).fit(x[:500].astype(float), y[:500])
     data = sentence.Standardised.of(torch.tensor(x[:500]), torch.tensor(y[:500]), classes, None)
     ours = getattr(sentence, kind)(data).predict(torch.tensor(x), torch.arange(500, 900))
-    assert (ours == twin.predict(x[500:])).mean() >= 0.99
-    assert (ours == y[500:]).mean() == pytest.approx(twin.score(x[500:], y[500:]), abs=0.005)
+    assert (ours == reference.predict(x[500:])).mean() >= 0.99
+    assert (ours == y[500:]).mean() == pytest.approx(reference.score(x[500:], y[500:]), abs=0.005)
 
 
 def test_the_mlp_learns_what_no_linear_probe_can():
@@ -58,10 +61,10 @@ def test_the_word_probe_is_as_good_as_scikit_learn(count, published):
     train, dev, test = torch.arange(count + 3000).split([count, 1000, 2000])
     labels = torch.tensor(np.stack([y, (y + 1) % 5], axis=1))
     probes = Linear(5, published=published).fit(torch.tensor(x), labels, train, dev)
-    twin = make_pipeline(StandardScaler(), LogisticRegression()).fit(x[train], y[train])
+    reference = make_pipeline(StandardScaler(), LogisticRegression()).fit(x[train], y[train])
     for probe, column in zip(probes, labels.T, strict=True):
         accuracy = (probe.predict(torch.tensor(x), test) == column[test].numpy()).mean()
-        assert accuracy == pytest.approx(twin.score(x[test], y[test]), abs=0.015)
+        assert accuracy == pytest.approx(reference.score(x[test], y[test]), abs=0.015)
 
 
 def test_rank_limits_the_word_probe():
@@ -155,9 +158,8 @@ def test_control_trees_are_projective_and_ties_go_left():
     assert not any(a < c < b < d for a, b in arcs for c, d in arcs)
 
 
-def test_the_word_type_baseline_reads_only_training_labels():
-    guesses = controls.commonest_by_key(list("aaabbc"), np.array([1, 1, 1, 0, 1, 0]), np.arange(4))
-    assert guesses.tolist() == [1, 1, 1, 0, 0, 1]
+def test_the_word_type_baseline_remembers_each_key_and_else_answers_the_majority():
+    assert Lookup.fit("aaab", "YYYX").predict("aaabbc").tolist() == list("YYYXXY")
 
 
 def test_online_coding_compresses_real_labels_but_not_random_ones():

@@ -8,10 +8,11 @@ import pytest
 import torch
 
 import probing
-from probing.core.result import Score, pick
+from probing import tasks
+from probing.core.scores import Score, Scores
 from probing.data.named import NAMED
-from probing.reporting.figures import charts
-from tests.helpers import EXAMPLE_TABLE, cli, cli_json, edited_starter, treebank, value
+from probing.tasks import preparation
+from tests.helpers import EXAMPLE_TABLE, cli, cli_json, edited_starter, figures, treebank, value
 
 DATA = {"verbs": "starter-verbs", "classify": EXAMPLE_TABLE}
 EXPECTED = {
@@ -54,18 +55,18 @@ def test_every_task_keeps_the_contract(model, task):
     ]
     printed = cli_json(*arguments, "--random-weights")
     assert list(printed) == ["spec", "scores", "warnings", "seconds"]
-    rows = [Score(**row) for row in printed["scores"]]
+    rows = Scores(Score(**row) for row in printed["scores"])
     assert len({row[:7] for row in rows}) == len(rows)
     assert EXPECTED[task] <= {field for row in rows for field in row[:7]}
     assert {(row.layer, row.weights) for row in rows} == {
         (None, None), (0, "trained"), (2, "trained"), (0, "random"), (2, "random")
     }  # fmt: skip
-    assert all(row.low <= row.high for row in pick(rows, split="test"))
+    assert all(row.low <= row.high for row in rows.where(split="test"))
     assert all((row.layer is None) == (row.condition == "baseline") for row in rows)
     result = run(task, model("bert"), data, layers=[2, 0], limit=80, random_weights=True)
-    assert list(result.scores.columns) == list(Score._fields)
-    assert list(result.rows) == rows
-    for name in charts(result):
+    assert list(result.scores.columns) == list(Score._fields[:-1])
+    assert result.rows == rows
+    for name in figures(result):
         assert result.figure(name, **({"method": "pca"} if name == "projection" else {})).data
     assert "<table" in result._repr_html_()
     assert "Baselines" in cli("runs", "show", result.id).stdout
@@ -79,8 +80,8 @@ def test_one_extraction_serves_every_task_and_layers_do_not_depend_on_each_other
     cli("cache", "clear")
     alone = run("pos", model("gpt2"), limit=60, layers=[1])
     assert alone.seconds["extract"] > 0
-    assert pick(alone.rows, layer=1) == pick(first.rows, layer=1)
-    dev = pick(first.rows, split="dev", metric="accuracy", condition="task")
+    assert alone.rows.where(layer=1) == first.rows.where(layer=1)
+    dev = first.rows.where(split="dev", metric="accuracy", condition="task")
     assert first.best_layer == max(dev, key=lambda score: score.value).layer
 
 
@@ -94,7 +95,7 @@ def test_test_labels_change_no_probe(home, model, tmp_path):
     test = folder / "starter-test.conllu"
     test.write_text(test.read_text("utf-8").replace("\tNOUN\t", "\tVERB\t"), "utf-8")
     after = run("pos", model("bert"), folder, layers=[1])
-    assert pick(before.rows, split="test") != pick(after.rows, split="test")
+    assert before.rows.where(split="test") != after.rows.where(split="test")
     one, other = (store.arrays(result.folder, "probes") for result in (before, after))
     assert all(np.array_equal(one[name], other[name]) for name in one)
 
@@ -138,7 +139,7 @@ def test_a_feature_is_probed_on_the_words_that_have_it(model, tmp_path):
 
     path = edited_starter(tmp_path / "t.conllu", number)
     result = run("feature", model("bert"), path, feature="number", layers=[0])
-    assert result.info["classes"] == ["Plur", "Sing"]
+    assert result.info.classes == ["Plur", "Sing"]
     with pytest.raises(probing.ProbingError, match=r"among: deprel, Number\."):
         run("feature", model("bert"), path, feature="Tense")
 
@@ -165,20 +166,23 @@ def test_description_length_comes_with_its_learning_curve(task):
 
 
 def test_verbs_are_cross_validated_by_lexical_verb_and_left_to_right_models_say_so(model):
-    from probing.runs import lookup
 
     result = run("verbs", model("gpt2"), "starter-verbs", limit=300, cross_validate=True)
-    assert pick(result.rows, split="cv", probe="particle")
+    assert result.rows.where(split="cv", probe="particle")
     assert any("has not seen its particle" in warning for warning in result.warnings)
     assert len(result.table("correlations")) >= 4
-    task = lookup.prepare(result.spec)
+
+    def prepared(spec):
+        corpus = NAMED["starter-verbs"].load()
+        return preparation.for_fitting(tasks.task("verbs"), [corpus], spec)[0]
+
+    task = prepared(result.spec)
     for fold in task._folds:
         train, test = ({task.corpus.sentences[i].group.split()[0] for i in side} for side in fold)
         assert not train & test
     assert all(s.text == s.text.lower() for s in task.corpus.sentences)
     assert any(
-        s.text != s.text.lower()
-        for s in lookup.prepare(result.spec.but(clean=False)).corpus.sentences
+        s.text != s.text.lower() for s in prepared(result.spec.but(clean=False)).corpus.sentences
     )
 
 
@@ -227,7 +231,8 @@ def test_bad_input_exits_with_2_and_one_message(model, arguments, cause):
 
 def test_importing_and_checking_data_load_neither_torch_nor_umap():
     code = (
-        "import sys, probing, probing.ui.sidebar, probing.ui.lesson, probing.ui.upload_form\n"
+        "import sys, probing, probing.ui.sidebar, probing.ui.lesson_blocks\n"
+        "import probing.ui.upload_form, probing.ui.translations, probing.api.functions\n"
         "from probing.cli import main\n"
         "main(['data', 'check', 'starter'], standalone_mode=False)\n"
         "sys.exit(bool({'torch', 'umap', 'transformers'} & set(sys.modules)))"

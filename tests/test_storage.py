@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import probing
+from probing.api import datasets
 from probing.core.spec import Columns, RunSpec
-from probing.data import datasets
-from probing.reporting import figures
+from probing.data import saved
 from probing.runs import store
-from tests.helpers import EXAMPLE_TABLE, cli, cli_json
+from tests.helpers import EXAMPLE_TABLE, cli, cli_json, figures
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -20,16 +20,16 @@ FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 @pytest.fixture
 def stored(home):
     shutil.copytree(FORMAT_1, home)
-    return store.listing(store.root())[0]
+    return [probing.open_run(run.id) for run in store.listing(store.root())[0]]
 
 
 def test_runs_of_format_1_open_without_their_model_cache_or_data(stored):
     assert {result.spec.task for result in stored} == {"pos", "distance", "classify"}
     for result in stored:
         assert result.id.startswith(store.prefix(result.spec))
-        saved = json.loads((result.folder / "scores.json").read_text())
-        assert result.scores["value"].tolist() == [row["value"] for row in saved]
-        for name in figures.charts(result):
+        rows = json.loads((result.folder / "scores.json").read_text())
+        assert result.scores["value"].tolist() == [row["value"] for row in rows]
+        for name in figures(result):
             assert result.figure(name, **({"method": "pca"} if name == "projection" else {})).data
 
 
@@ -46,7 +46,7 @@ def test_a_newer_format_is_refused_by_name(stored, home, record):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     opening = {
         "run.json": lambda: probing.open_run(path.parent.name),
-        "dataset.json": lambda: datasets.locate("pets"),
+        "dataset.json": lambda: datasets.resolve("pets"),
         "lstm.json": lambda: probing.embed([["a"]], path.parent),
     }
     with pytest.raises(probing.ProbingError, match=rf"{path.parent.name}.* format 99"):
@@ -84,12 +84,20 @@ def test_a_strange_archive_is_refused_and_leaves_nothing(home, tmp_path, member)
 
 def test_a_saved_dataset_keeps_its_columns_and_its_name(home):
     datasets.save("mine", EXAMPLE_TABLE, Columns(label="group", group=""))
-    assert len(datasets.locate("mine").load().labels()) > 2
+    assert len(datasets.resolve("mine").load().labels()) > 2
     for name in ("mine", "starter", "../up", ""):
         with pytest.raises(probing.ProbingError):
             datasets.save(name, EXAMPLE_TABLE, Columns())
-    assert datasets.saved_names() == ["mine"]
+    assert saved.names() == ["mine"]
 
 
 def test_a_requests_key_is_stable():
-    assert RunSpec(task="pos", model="distilgpt2", data="ewt", seed=0).key == "90e844d9e385"
+    assert RunSpec.of(task="pos", model="distilgpt2", data="ewt", seed=0).key == "90e844d9e385"
+
+
+def test_the_probes_of_format_1_predict_and_evaluate(stored, home):
+    for result in stored:
+        given = {"model": home / "lstm"}
+        assert len(result.predict(["the cat"], layer=result.layers[-1], **given)) in (1, 2)
+        data = "pets" if result.spec.task == "classify" else "starter"
+        assert result.evaluate(data, progress=False, **given)["value"].notna().all()

@@ -7,8 +7,9 @@ import time
 
 import pytest
 
+from probing.api import requests
 from probing.core.spec import RunSpec
-from probing.runs import lookup, store
+from probing.runs import store
 from tests.helpers import STARTER, cli
 
 
@@ -25,8 +26,8 @@ def test_a_sweep_survives_a_failed_cell_and_skips_what_is_done(home, tmp_path):
     first = cli("sweep", plan, code=2)
     assert first.stdout.count("failed") == 2
     assert "verbs does not apply to starter" in first.stderr
-    assert lookup.best_known(
-        RunSpec(task="pos", model="lstm-small", data="starter", limit=40, seed=1)
+    assert requests.best_known(
+        RunSpec.of(task="pos", model="lstm-small", data="starter", limit=40, seed=1)
     )
     again = cli("sweep", plan, code=2)
     assert "4 runs, of which 2 are done" in again.stderr

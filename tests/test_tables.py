@@ -308,9 +308,8 @@ def test_the_example_table() -> None:
 
 
 def test_reading_imports_no_heavy_library() -> None:
-    code = (
-        "import sys, probing.data.labelled; sys.exit(bool({'pandas', 'openpyxl'} & {*sys.modules}))"
-    )
+    code = "import sys, probing.data.readers.labelled\n"
+    code += "sys.exit(bool({'pandas', 'openpyxl'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], cwd=ASSETS.parent).returncode == 0
 
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import probing
-from probing.data.cleaning import cleaned
 from probing.data.corpus import Sentence
 from probing.data.words import split_words
+from probing.tasks.verbs import cleaned
 
 
 @pytest.mark.parametrize(

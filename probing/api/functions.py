@@ -1,79 +1,137 @@
-"""The public functions. Each imports what it needs when called, so `import probing` is quick."""
+"""The public functions. Those that need torch import it when they are called."""
 
-from __future__ import annotations
-
-import os
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from probing.api import arguments, requests
+from probing.api.arguments import Name
+from probing.api.result import RunResult
+from probing.core import terminal
 from probing.core.errors import ProbingError, disk_faults
-from probing.core.result import RunResult
-from probing.core.spec import Device, Pooling, Precision, RunSpec
+from probing.core.spec import RunSpec
+from probing.data.corpus import Corpus, Units
+from probing.data.given import GivenLabels
+from probing.data.named import LABELS
+from probing.data.words import split_words
+from probing.inspection import choice
+from probing.inspection.findings import Inspection
+from probing.metrics import gdv as gdv_metric
+from probing.runs import bundles, store
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
-
-    from probing.data.corpus import Sentence
-    from probing.inspection import Inspection
-
-Name = str | os.PathLike[str]
+_NEED_A_MODEL = ("pooling", "readout", "start_token", "random_weights", "precision", "columns")
 
 
-def run(task: str, model: Name, data: Name, *, progress: bool = True, **options: Any) -> RunResult:
+def _result(spec: RunSpec, given: requests.Given, progress: bool, *objects: Any) -> RunResult:
+    with terminal.progress(shown=progress) as report:
+        found = requests.run(spec, report, given=given)
+    return RunResult.of(found, objects if objects and not arguments.is_name(objects[0]) else None)
+
+
+def run(
+    task: str,
+    model: Any,
+    data: Any,
+    *,
+    tokenizer: Any = None,
+    progress: bool = True,
+    **options: Any,
+) -> RunResult:
     """Probe a model's layers, and save the run. A run that is already saved is returned at once.
 
-    The options are those of `probing run`, with underscores: layers, limit, seed, device,
-    precision, pooling, start_token, recipe, rank, random_weights, description_length, feature,
-    clean, cross_validate, and columns, a dict with any of text, label, word, split and group.
-    Progress goes to stderr.
+    `model` is a name, a folder, or a transformers model with its `tokenizer`. `data` is a name, a
+    path, a DataFrame or a Hugging Face Dataset. The options are those of `probing run`, with
+    underscores; `columns` is a dict with any of text, label, word, split and group. Progress goes
+    to stderr.
     """
-    from probing.core import terminal
-    from probing.runs import runner
+    resolved, tables = arguments.model(model, tokenizer), arguments.Tables()
+    name = tables.name(data)
+    if options.get("test") is not None:
+        options["test"] = tables.entries(options["test"])
+    spec = RunSpec.of(task, resolved.name, name, **options)
+    return _result(spec, requests.Given(resolved, tables.datasets), progress, model, tokenizer)
 
-    spec = RunSpec.of(task=task, model=os.fspath(model), data=os.fspath(data), **options)
-    with terminal.progress(shown=progress) as report:
-        return runner.run(spec, report)
+
+def transfer(
+    task: str,
+    model: Any,
+    data: Any,
+    *,
+    tokenizer: Any = None,
+    progress: bool = True,
+    **options: Any,
+) -> RunResult:
+    """Fit probes on each of several datasets, and score them on all.
+
+    `data` is a list of datasets, or a dict of them by name. The rest is as in `run`.
+    """
+    resolved, tables = arguments.model(model, tokenizer), arguments.Tables()
+    spec = RunSpec.of(
+        task, resolved.name, tables.entries(data), **options | {"experiment": "transfer"}
+    )
+    return _result(spec, requests.Given(resolved, tables.datasets), progress, model, tokenizer)
+
+
+def probe(
+    vectors: Any,
+    labels: Any,
+    groups: Any = None,
+    splits: Any = None,
+    *,
+    name: str = "vectors",
+    progress: bool = True,
+    **options: Any,
+) -> RunResult:
+    """Give any vectors what the task classify gives, and save the run under `name`.
+
+    `vectors` is (items, width) or (layers, items, width). `labels`, `groups` and `splits` have an
+    entry for each item. The options are those of classify that need no model.
+    """
+    from probing.models.given import GivenVectors
+
+    for option in options.keys() & {*_NEED_A_MODEL, "test", "recentre"}:
+        raise ProbingError(f"The option {option} needs a model and its data. Leave it out.")
+    model = GivenVectors(name, arguments.vectors(vectors))
+    data = GivenLabels.of(model.vectors.shape[1], label=labels, group=groups, split=splits)
+    if groups is None and (repeats := model.repeats()):
+        warnings.warn(
+            f"{repeats:,} of the items have the same vectors as an earlier one, and may fall on "
+            "the other side of the split. Give equal items one group.",
+            stacklevel=2,
+        )
+    spec = RunSpec.of("classify", model.name, LABELS, **options)
+    return _result(spec, requests.Given(model, {LABELS: data}), progress)
 
 
 def open_run(run: Name) -> RunResult:
     """A saved run, by its id or its folder, or from an exported file, which is imported."""
-    from probing.runs import bundles, store
-
+    if not arguments.is_name(run):
+        raise ProbingError(f"Give a run's id, folder or file, not a {type(run).__name__}.")
     path = Path(run)
     if path.is_file():
-        return bundles.import_run(path)
-    return store.read(path.absolute()) if path.is_dir() else store.by_id(os.fspath(run))
+        return RunResult.of(bundles.import_run(path))
+    return RunResult.of(store.read(path.absolute()) if path.is_dir() else store.by_id(str(run)))
 
 
 def words(text: str) -> list[str]:
     """Divide a text into words as the English UD treebanks do: "Don't" is "Do" and "n't"."""
-    from probing.data.words import split_words
-
+    if not isinstance(text, str):
+        raise ProbingError(f"words takes a string, but got {text!r}.")
     return list(split_words(text).words)
-
-
-def _sentence(number: int, given: str | Sequence[str]) -> Sentence:
-    from probing.data.corpus import spaced
-    from probing.data.words import split_words
-
-    if not isinstance(given, Iterable) or not all(isinstance(word, str) for word in given):
-        raise ProbingError(f"sentences[{number}] is neither a string nor a list of strings.")
-    sentence = split_words(given) if isinstance(given, str) else spaced(given)
-    if not sentence.words:
-        raise ProbingError(f"sentences[{number}] has no words. Remove it.")
-    return sentence
 
 
 def embed(
     sentences: Iterable[str | Sequence[str]],
-    model: Name,
+    model: Any,
     *,
-    precision: Precision = "auto",
-    device: Device = "auto",
-    pooling: Pooling = "mean",
+    tokenizer: Any = None,
+    precision: str = "auto",
+    device: str = "auto",
+    pooling: str = "mean",
     start_token: bool = False,
 ) -> list[NDArray[np.float32]]:
     """One (layers, words, width) array a sentence. Layer 0 is the embedding layer.
@@ -81,19 +139,21 @@ def embed(
     A list of words has a space between each two. A string is divided by `words`, and keeps its
     own spacing.
     """
-    if isinstance(sentences, str):
-        raise ProbingError("embed takes a list of sentences. Put the string in a list.")
-    given = [_sentence(number, sentence) for number, sentence in enumerate(sentences)]
-    chosen = {"precision": precision, "device": device, "pooling": pooling}
-    spec = RunSpec.of(task="embed", model=os.path.expanduser(model), data="given", **chosen)
+    corpus = Corpus("", "memory", tuple(arguments.sentences(sentences, "embed")))
+    for option, value in (
+        (RunSpec.precision, precision),
+        (RunSpec.device, device),
+        (RunSpec.pooling, pooling),
+    ):
+        option.parse(value)
 
-    from probing.models import extraction, families, hardware
+    from probing.models import hardware
+    from probing.runs.vectors import ModelSource
 
     with disk_faults():
-        encoder = families.load(
-            families.resolve(spec.model), hardware.choose(device, precision, start_token)
-        )
-    return [a.numpy() for a in extraction.Extraction(encoder, given, None, pooling).arrays()]
+        settings = hardware.choose(device, precision, start_token)
+        source = ModelSource(arguments.model(model, tokenizer), settings, pooling)
+        return [vectors.numpy() for vectors in source.extraction(Units(corpus), None).arrays()]
 
 
 def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:
@@ -101,31 +161,23 @@ def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:
 
     A class of one is left out, and past 10,000 points a sample is taken, each with a warning.
     """
-    import numpy as np
-
-    from probing.metrics import gdv as metric
-
-    try:
-        x = np.asarray(points, np.float32 if getattr(points, "dtype", 0) == np.float32 else float)
-    except (TypeError, ValueError):
-        raise ProbingError("points must be numbers, with as many for each point.") from None
+    x = arguments.numbers(points, "points")
+    x = x if x.dtype == np.float32 else x.astype(float)
     x, names = x[:, None] if x.ndim == 1 else x, np.asarray(labels).astype(str)
     if x.ndim != 2 or not x.shape[1] or names.shape != x.shape[:1]:
         raise ProbingError(
             f"Expected points of shape (n, dimensions) and n labels, but got {x.shape} and "
             f"{names.shape}."
         )
-    if not np.isfinite(x).all():
-        raise ProbingError("points holds NaN or infinity. Remove those points.")
-    rows, kept, notes = metric.usable(names, seed)
+    rows, kept, notes = gdv_metric.usable(names, seed)
     if not len(kept):
         raise ProbingError(notes[0])
     for note in notes:
         warnings.warn(note, stacklevel=2)
-    z = metric.z_scores(x, rows, kept, x.dtype)
+    z = gdv_metric.z_scores(x, rows, kept, x.dtype)
     # Many dimensions average float32's rounding away; few points cost nothing in float64.
     narrow = z.shape[1] >= 64 and len(z) > 1000
-    return metric.gdv_of_z_scores(z.astype(np.float32 if narrow else float), [names[kept]])[0]
+    return gdv_metric.gdv_of_z_scores(z.astype(np.float32 if narrow else float), [names[kept]])[0]
 
 
 def inspect(
@@ -135,9 +187,12 @@ def inspect(
 
     The probes are those fitted on EWT, or those of `run`. The model is `run`'s, or else BERT.
     """
-    from probing import inspection
+    from probing.inspection import reader
 
     chosen = run if run is None or isinstance(run, RunResult) else open_run(run)
-    name = None if model is None else os.fspath(model)
     with disk_faults():
-        return inspection.inspect(text, inspection.probe_runs(name, chosen))
+        if chosen is None or model is not None:
+            resolved = arguments.model(model or choice.DEFAULT_MODEL)
+        else:
+            resolved = chosen._model()
+        return reader.inspect(text, resolved, choice.probe_runs(resolved, chosen))

@@ -1,10 +1,11 @@
-"""The `probing` command. Each subcommand imports what it needs when it runs."""
+"""The `probing` command."""
 
 from typing import Any
 
 import click
 
 from probing.cli import cache, data, inspect, lstm, report, run, saved, serve, sweep
+from probing.cli.output import printable
 from probing.core.errors import ProbingError, disk_faults
 
 
@@ -18,8 +19,6 @@ class _Group(click.Group):
             with disk_faults():
                 return super().invoke(ctx)
         except ProbingError as error:
-            from probing.cli.output import printable
-
             raise _Refusal(printable(str(error))) from None
 
 
@@ -31,7 +30,7 @@ def main() -> None:
 
 for _command in (
     serve.serve,
-    run.run,
+    *run.commands(),
     inspect.inspect,
     data.data,
     data.fetch,

@@ -4,6 +4,8 @@ import click
 
 from probing.cli import output
 from probing.core import paths
+from probing.runs import cache as store
+from probing.runs.cost import size
 
 
 @click.group()
@@ -14,8 +16,6 @@ def cache() -> None:
 @cache.command()
 def clear() -> None:
     """Free the cache, except what a run is writing. Saved runs and datasets stay."""
-    from probing.runs import cache as store
-    from probing.runs.estimate import size
 
     output.say(f"Freed {size(store.free())}.")
 

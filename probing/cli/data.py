@@ -6,7 +6,12 @@ from typing import Any
 
 import click
 
+from probing.api import datasets, fetching
 from probing.cli import options, output
+from probing.core import terminal
+from probing.core.errors import ProbingError
+from probing.data import saved, splits
+from probing.studies.verbs import mining
 
 
 @click.group()
@@ -20,11 +25,10 @@ def data() -> None:
 @options.as_json
 def check(path: str, as_json: bool, **columns: Any) -> None:
     """Read a treebank or a table, and say what it holds."""
-    from probing.data import datasets, splits
 
     gc.disable()  # The collector would spend a third of the time on objects that all stay.
     try:
-        corpus = datasets.locate(path).load(options.take_columns(columns))
+        corpus = datasets.resolve(path).load(options.take_columns(columns))
     finally:
         gc.enable()
     labels = dict(corpus.labels().most_common())
@@ -34,7 +38,7 @@ def check(path: str, as_json: bool, **columns: Any) -> None:
     if as_json:
         output.as_json({**counts, "labels": labels, "warnings": warnings})
         return
-    origin = ", model-labelled" * corpus.model_labelled
+    origin = ", model-labelled" if corpus.model_labelled else ""
     output.say(
         f"{corpus.format}: {len(corpus.sentences):,} sentences, {corpus.words:,} words{origin}\n"
     )
@@ -44,10 +48,8 @@ def check(path: str, as_json: bool, **columns: Any) -> None:
 @data.command("list")
 def list_() -> None:
     """The datasets that have a name."""
-    from probing.data import datasets
-    from probing.data.named import NAMED
 
-    found = [datasets.locate(name) for name in [*NAMED, *datasets.saved_names()]]
+    found = [datasets.resolve(name) for name in [*datasets.NAMED, *saved.names()]]
     rows = [(d.name, d.title, "here" if d.at_hand else "to download") for d in found]
     output.table(["Name", "What", "State"], rows)
 
@@ -62,8 +64,6 @@ def list_() -> None:
 @options.seed
 def mine(paths: tuple[Path, ...], out: Path, **choices: Any) -> None:
     """Find multi-word verbs in plain text, CoNLL-U, BNC XML or the Tatoeba export."""
-    from probing.core import terminal
-    from probing.studies.verbs import mining
 
     with terminal.progress() as progress:
         mined = mining.mine(paths, out, progress=progress, **choices)
@@ -81,14 +81,11 @@ def fetch(models: tuple[str, ...], names: tuple[str, ...]) -> None:
 
     With no options: distilgpt2, bert-base-uncased and ewt, as in the precomputed runs.
     """
-    from probing.core import terminal
-    from probing.core.errors import ProbingError
-    from probing.runs import runner
 
     if not models and not names:
         models, names = ("distilgpt2", "bert-base-uncased"), ("ewt",)
     faults = []
-    for get, wanted in ((runner.fetch_model, models), (runner.fetch_data, names)):
+    for get, wanted in ((fetching.fetch_model, models), (fetching.fetch_data, names)):
         for name in wanted:
             try:
                 with terminal.progress() as progress:

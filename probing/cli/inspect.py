@@ -35,7 +35,7 @@ def inspect(
     for name, grid in (("Tag", found.tags), ("Feature", found.feature)):
         if grid and layer in grid.labels:
             pairs = zip(grid.labels[layer], grid.confidence[layer], strict=True)
-            columns[name] = [f"{label} ({chance:.2f})" for label, chance in pairs]
+            columns[name] = [f"{label} ({p:.2f})" for label, p in pairs]
     if layer in found.heads:
         columns["Head"] = ["(root)" if h < 0 else found.words[h] for h in found.heads[layer]]
     if layer in found.depths:
@@ -47,7 +47,9 @@ def inspect(
         rows = [[number, *tags] for number, tags in found.tags.labels.items()]
         output.table(["Layer", *found.words], rows, "Tags by layer")
     if found.classes:
-        chances = found.classes.chances
-        layers = list(next(iter(chances.values())))
-        rows = [[name, *(f"{p[number]:.2f}" for number in layers)] for name, p in chances.items()]
+        probabilities = found.classes.chances
+        layers = list(next(iter(probabilities.values())))
+        rows = [
+            [name, *(f"{p[number]:.2f}" for number in layers)] for name, p in probabilities.items()
+        ]
         output.table(["Layer", *map(str, layers)], rows, f"Class of {found.classes.subject!r}")

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from probing.cli import options, output
+from probing.core import terminal
+from probing.data.readers.running_text import read_sentences
 
 
 @click.group()
@@ -27,8 +29,6 @@ def train(texts: tuple[Path, ...], out: Path, device: str, **plan: int) -> None:
     """Train an LSTM on files or folders of plain text or CoNLL-U."""
     import torch
 
-    from probing.core import terminal
-    from probing.data.readers.running_text import read_sentences
     from probing.models import hardware, lstm_training
 
     # Adam's moments for rare words decay into denormal numbers, which CPUs handle very slowly.

@@ -1,19 +1,39 @@
-"""Options that several commands share."""
+"""Declared options as flags, and the flags that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import click
 
-from probing.core.spec import Columns, Device
+from probing.core import options
+from probing.core.spec import Columns, ColumnsOption, RunSpec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-device = click.option(
-    "--device", type=click.Choice(get_args(Device)), default="auto", show_default=True
-)
-seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+
+
+def flags(option: options.Option[Any], note: str = "") -> Callable[[Command], Command]:
+    """A decorator that gives a command this option. `note` starts its help."""
+    if isinstance(option, ColumnsOption):
+        return columns
+    names, settings = [option.flag, option.name], {"default": option.default}
+    if isinstance(option, options.Switch):
+        settings["is_flag"] = True
+        if option.default:
+            names[0] += "/" + option.arguments(False)[0]
+    elif isinstance(option, options.Choice):
+        settings |= {"type": click.Choice(option.choices), "show_default": True}
+    elif isinstance(option, options.Number):
+        settings |= {"type": int, "metavar": "N", "show_default": True}
+    elif isinstance(option, options.Several):
+        settings = {"default": ",".join(option.default), "show_default": True}
+        settings["metavar"] = ",".join(option.choices)
+    elif isinstance(option, options.Datasets):
+        settings |= {"multiple": True, "metavar": "[NAME=]DATA"}
+    else:
+        settings["show_default"] = True
+    return click.option(*names, help=f"{note} {option.about}".strip(), **settings)
 
 
 def columns(command: Command) -> Command:
@@ -24,6 +44,13 @@ def columns(command: Command) -> Command:
     return command
 
 
-def take_columns(options: dict[str, Any]) -> Columns:
-    """Remove the column options from a command's arguments."""
-    return Columns(**{part: options.pop(f"{part}_column") for part in Columns.model_fields})
+def device(command: Command) -> Command:
+    return flags(RunSpec.device)(command)
+
+
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+
+
+def take_columns(arguments: dict[str, Any]) -> Columns:
+    """Remove the column flags from a command's arguments."""
+    return Columns(**{part: arguments.pop(f"{part}_column") for part in Columns.model_fields})

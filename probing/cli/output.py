@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
+from rich.cells import cell_len
 
 from probing.core import files
 
@@ -38,7 +39,6 @@ def as_json(value: object) -> None:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
     """Aligned columns that are never cut or folded, so that they can be searched and pasted."""
-    from rich.cells import cell_len
 
     cells = [[" ".join(str(cell).split()) for cell in row] for row in [header, *rows]]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from probing.api import functions
+from probing.api import functions, reports
 from probing.cli import output
+from probing.reporting.report import html
 
 
 @click.command()
@@ -18,12 +19,10 @@ def report(subjects: tuple[str, ...], out: Path, models: tuple[str, ...], data: 
 
     RUN is a run's id, or a study: `verbs` or `compare`, from saved or precomputed runs.
     """
-    from probing.reporting import report as writer
-
     sections = []
     for subject in subjects:
-        if subject in writer.STUDIES:
-            sections += writer.study(subject, models, data)
+        if subject in reports.STUDIES:
+            sections += reports.of_study(subject, models, data)
         else:
-            sections += writer.of_run(functions.open_run(subject))
-    output.write(out, writer.html(sections).encode())
+            sections.append(reports.of_run(functions.open_run(subject)))
+    output.write(out, html(sections).encode())

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
+from probing import experiments
+from probing.api.sweep import cluster, local, plan
 from probing.cli import output
+from probing.core import terminal
 from probing.core.errors import ProbingError
 
 
@@ -13,9 +16,6 @@ from probing.core.errors import ProbingError
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 def sweep(file: Path, scheduler: str | None) -> None:
     """Run models × datasets × tasks × seeds from a TOML file, skipping what is done."""
-    from probing.core import terminal
-    from probing.reporting import request_text, summary
-    from probing.runs.sweep import cluster, local, plan
 
     specs, warnings = plan.read_plan(file)
     output.warn(warnings)
@@ -29,9 +29,9 @@ def sweep(file: Path, scheduler: str | None) -> None:
             else local.run(waiting, progress)
         )
     cells = {spec: saved.get(spec) or fresh[spec] for spec in specs}
-    table = summary.listing([cell for cell in cells.values() if not isinstance(cell, str)])
+    table = experiments.listing([cell for cell in cells.values() if not isinstance(cell, str)])
     failed = {
-        request_text.request(spec): cell for spec, cell in cells.items() if isinstance(cell, str)
+        experiments.title(spec): cell for spec, cell in cells.items() if isinstance(cell, str)
     }
     output.table(table.header, [*table.rows, *([name, "–", "–", "failed"] for name in failed)])
     if failed:

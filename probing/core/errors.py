@@ -16,7 +16,7 @@ _UNUSABLE = (
 
 
 class ProbingError(Exception):
-    """The input is at fault. The message names the cause and the cure."""
+    """The input is at fault. The message names the cause and the remedy."""
 
 
 def check_format(what: str, found: int, known: int) -> None:

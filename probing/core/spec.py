@@ -1,16 +1,21 @@
-"""RunSpec: everything that a user can choose about a run."""
+"""RunSpec: a request for a run, in the names that the user gave."""
 
-from typing import Annotated, Any, Literal, Self
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict
 
+from probing.core import options
 from probing.core.errors import ProbingError
 from probing.core.files import digest
+from probing.core.options import Choice, Layers, Number, Option, Switch
 
-Device = Literal["auto", "cpu", "cuda", "mps"]
-Precision = Literal["auto", "float32"]
-Pooling = Literal["mean", "first", "last"]
-Recipe = Literal["fast", "published"]
+RESERVED_SPLITS = ("train", "dev", "test", "cv", "all")
+"""These have their own meaning in the scores, so no dataset may go by them there."""
 
 
 class Columns(BaseModel):
@@ -25,54 +30,109 @@ class Columns(BaseModel):
     group: str | None = None
 
 
-class RunSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class ColumnsOption(Option[Columns]):
+    def __init__(self) -> None:
+        super().__init__(Columns, Columns(), "A table's columns, in place of the guess.")
+
+    def parse(self, value: Any) -> Columns:
+        for part in value if isinstance(value, Mapping) else ():
+            if part not in Columns.model_fields:
+                known = ", ".join(Columns.model_fields)
+                raise ProbingError(f"There is no option 'columns.{part}'. Choose among: {known}.")
+        return super().parse(value)
+
+    def arguments(self, value: Columns) -> list[str]:
+        chosen = self.to_json(value).items()
+        return [f"--{part}-column {shlex.quote(name)}" for part, name in chosen]
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """The options here are those of every run. Its task and experiment declare the others."""
 
     task: str
-    model: Annotated[str, Field(min_length=1)]
-    data: Annotated[str, Field(min_length=1)]
-    layers: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)] | None = None
-    limit: Annotated[int, Field(ge=1)] | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    device: Device = "auto"
-    precision: Precision = "auto"
-    pooling: Pooling = "mean"
-    start_token: bool = False
-    recipe: Recipe = "fast"
-    rank: Annotated[int, Field(ge=1)] | None = None
-    random_weights: bool = False
-    description_length: bool = False
-    feature: str = "deprel"
-    clean: bool = True
-    cross_validate: bool = False
-    columns: Columns = Columns()
+    model: str
+    datasets: tuple[str, ...]
+    """One name or path; or, for an experiment on several, each as [NAME=]DATA."""
+    experiment: str | None
+    """The command, if it is not `probing run`."""
+    chosen: Mapping[str, Any]
 
-    @field_validator("layers")
-    @classmethod
-    def _in_order(cls, layers: tuple[int, ...] | None) -> tuple[int, ...] | None:
-        return layers and tuple(sorted(set(layers)))
+    layers = Layers("Such as 0,3,6 or 0-6. Layer 0 is the embedding layer.")
+    limit = Number[int | None](
+        "Training sentences", "Sample N training sentences, N/4 of the rest.", None, unset="all"
+    )
+    seed = Number("Seed", "For the split, samples, controls, probes and intervals.", 0, least=0)
+    device = Choice("", "auto takes a GPU if there is one.", ["auto", "cpu", "cuda", "mps"])
+    precision = Choice("Precision", "auto takes bfloat16 where it is faster.", ["auto", "float32"])
+    pooling = Choice(
+        "Pieces of a word", "Which of a word's pieces make its vector.", ["mean", "first", "last"]
+    )
+    start_token = Switch("Start token", "Add one where the tokenizer adds none, as GPT-2's.")
+    random_weights = Switch(
+        "Random weights", "Also probe the same architecture, untrained.", adds_scores=True
+    )
+    columns = ColumnsOption()
 
     @classmethod
-    def of(cls, **choices: Any) -> Self:
-        """Validate a user's choices, with a message that a user can act on."""
-        try:
-            return cls(**choices)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            name = ".".join(part for part in fault["loc"] if isinstance(part, str))
-            if fault["type"] == "extra_forbidden":
-                known = ", ".join((Columns if "." in name else cls).model_fields)
-                raise ProbingError(f"There is no option {name!r}. Choose among: {known}.") from None
-            raise ProbingError(f"{name} cannot be {fault['input']!r}. {fault['msg']}.") from None
+    def of(
+        cls,
+        task: str,
+        model: str,
+        data: str | Sequence[str],
+        experiment: str | None = None,
+        **given: Any,
+    ) -> Self:
+        """Validates the common options. `experiments.checked` validates the others."""
+        datasets = tuple(data) if isinstance(data, list | tuple) and data else (data,)
+        for name, value in [("task", task), ("model", model), *(("data", d) for d in datasets)]:
+            if not isinstance(value, str) or not value:
+                raise ProbingError(f"{name} cannot be {value!r}. Give a name or a path.")
+        chosen = options.normalised(given, options.declared(cls))
+        return cls(task, model, tuple(map(str, datasets)), experiment, chosen)
+
+    @property
+    def data(self) -> str:
+        """The name or path of the first dataset."""
+        return self.datasets[0] if len(self.datasets) == 1 else split_entry(self.datasets[0])[1]
 
     def but(self, **changes: Any) -> Self:
-        return self.of(**{**self.model_dump(), **changes})
+        return self.of(**{**self.choices(), **changes})
 
     def choices(self) -> dict[str, Any]:
         """Task, model, data and whatever differs from its default."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        data = self.data if len(self.datasets) == 1 else list(self.datasets)
+        command = {"experiment": self.experiment} if self.experiment else {}
+        return {**command, "task": self.task, "model": self.model, "data": data, **self.chosen}
 
     @property
     def key(self) -> str:
         """A hash of the request. Defaults are left out, so a new option changes no old key."""
         return digest(self.choices())[:12]
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+def split_entry(entry: str) -> tuple[str, str]:
+    """The name in the scores and the data itself, of a dataset that is written as [NAME=]DATA."""
+    if named := re.fullmatch(r"([^=/\\]+)=(.+)", entry):
+        return named[1].strip(), named[2]
+    path = PurePath(entry)
+    stem = PurePath(re.sub(r"(?i)\.(gz|bz2|xz)$", "", path.name)).stem
+    if stem in RESERVED_SPLITS:
+        return f"{path.parent.name or 'other'}-{stem}", entry
+    return stem, entry
+
+
+def by_name(entries: Sequence[str]) -> dict[str, str]:
+    """Datasets that are written as [NAME=]DATA, by their names in the scores."""
+    found: dict[str, str] = {}
+    for name, data in map(split_entry, entries):
+        if name in found or name in RESERVED_SPLITS or not name:
+            raise ProbingError(
+                f"{data} cannot be called {name!r} in the scores, where that name is taken. "
+                "Give it another, as in NAME=DATA."
+            )
+        found[name] = data
+    return found

@@ -40,17 +40,6 @@ class Sentence:
         return join(self.words, self.spaces)
 
 
-@dataclass(frozen=True)
-class Units:
-    """What to take vectors of. A layer then has one row for each, in this order."""
-
-    sentences: Sequence[Sentence]
-    spans: Sequence[Spans] | None = None
-    """By sentence. None stands for every word."""
-    readout: str = "mean"
-    """Which position or pieces make a whole sentence's vector."""
-
-
 def join(words: Sequence[str], spaces: Sequence[bool]) -> str:
     return "".join(f" {word}" if space else word for word, space in zip(words, spaces, strict=True))
 
@@ -64,11 +53,13 @@ def spaced(words: Sequence[str]) -> Sentence:
 class Corpus:
     name: str
     format: str
-    """conllu, csv, tsv, xlsx, jsonl or senteval."""
+    """conllu, csv, tsv, xlsx, jsonl, senteval, memory (a DataFrame) or vectors (no text)."""
     sentences: tuple[Sentence, ...]
     warnings: tuple[str, ...] = ()
     model_labelled: bool = False
     credit: str = ""
+    fingerprint: str = ""
+    """The hash of the files as they were read."""
 
     @property
     def words(self) -> int:
@@ -86,7 +77,8 @@ class Corpus:
         pairs = {pair for bundle in bundles for pair in bundle.split("|") if "=" in pair}
         values = Counter(pair.partition("=")[0] for pair in pairs)
         relations = {relation for s in self.sentences for relation in s.relations} - {"_"}
-        return ["deprel"] * (len(relations) > 1) + sorted(k for k, n in values.items() if n > 1)
+        features = sorted(name for name, count in values.items() if count > 1)
+        return ["deprel", *features] if len(relations) > 1 else features
 
     def offers(self) -> frozenset[str]:
         """What the data has, in the words that tasks use to say what they need."""
@@ -98,3 +90,14 @@ class Corpus:
             "particle": all("particle" in s.marks for s in self.sentences),
         }
         return frozenset(name for name, found in present.items() if found)
+
+
+@dataclass(frozen=True)
+class Units:
+    """What to take vectors of. A layer then has one row for each, in this order."""
+
+    corpus: Corpus
+    spans: Sequence[Spans] | None = None
+    """By sentence. None stands for every word."""
+    readout: str = "mean"
+    """Which position or pieces make a whole sentence's vector."""

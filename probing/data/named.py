@@ -1,74 +1,15 @@
 """Datasets that are known by name."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from probing.core import files, paths
-from probing.core.progress import Progress, silent
-from probing.core.spec import Columns
-from probing.data.corpus import Corpus
+from probing.core import paths
+from probing.data.dataset import Dataset
 from probing.data.download import Remote
-from probing.data.readers import reading
 
 TREEBANK = frozenset({"UPOS", "HEAD", "DEPREL or FEATS"})
 VERBS = frozenset({"label", "particle"})
-
-
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    title: str
-    offers: frozenset[str]
-    sentences: int
-    words: int
-    credit: str = ""
-    model_labelled: bool = False
-    local: Path | None = None
-    remotes: tuple[Remote, ...] = ()
-    columns: Columns = Columns()  # noqa: RUF009 (it is frozen)
-
-    @property
-    def at_hand(self) -> bool:
-        return all(remote.find() for remote in self.remotes)
-
-    def fingerprint(self) -> str | None:
-        """A hash of the content; None while it depends on a download still to come."""
-        if self.local is None:
-            return files.digest([remote.sha256 for remote in self.remotes])
-        content = reading.data_files(self.local)
-        names = [path.name for path in content] if len(content) > 1 else []
-        return files.digest(files.digest_files(content), names, self.columns.model_dump())
-
-    def fetch(self, progress: Progress = silent) -> list[Path]:
-        if self.local is not None:
-            return reading.data_files(self.local)
-        return [remote.fetch(progress) for remote in self.remotes]
-
-    def columns_for(self, asked: Columns | None) -> Columns:
-        """The columns that the dataset was saved with, but for those that are asked for."""
-        return self.columns.model_copy(update=(asked or Columns()).model_dump(exclude_none=True))
-
-    def load(self, columns: Columns | None = None, progress: Progress = silent) -> Corpus:
-        corpus = reading.read_files(self.name, self.fetch(progress), self.columns_for(columns))
-        return replace(corpus, model_labelled=self.model_labelled, credit=self.credit)
-
-
-class MinedDataset(Dataset):
-    """Running text that is downloaded, then mined for verbs once."""
-
-    def fingerprint(self) -> str | None:
-        found = self.remotes[0].find()
-        return files.digest_files([found]) if found else None
-
-    def fetch(self, progress: Progress = silent) -> list[Path]:
-        from probing.studies.verbs import mining
-
-        source = self.remotes[0].fetch(progress)
-        mined = paths.cache() / "mined" / f"{self.name}-{self.fingerprint()}.csv"
-        with files.lock(mined.stem):
-            if not mined.exists():
-                mining.mine([source], mined, max_per_verb=250, progress=progress)
-        return [mined]
+LABELS = "<labels>"
+"""What a run on bare vectors calls its data."""
 
 
 def _treebank(folder: str, stem: str, **checksums: str) -> tuple[Remote, ...]:
@@ -151,19 +92,19 @@ _ALL = [
         model_labelled=True,
         local=paths.ASSETS / "starter-verbs.tsv",
     ),
-    MinedDataset(
-        "tatoeba-verbs",
-        "multi-word verbs, mined from Tatoeba",
-        VERBS,
-        6000,  # A guess for the time estimate: the export changes weekly.
-        60_000,
-        "The contributors of tatoeba.org (CC BY 2.0 FR); labelled by verb, by pattern matching",
-        remotes=(
-            Remote(
-                "tatoeba/eng_sentences.tsv.bz2",
-                "https://downloads.tatoeba.org/exports/per_language/eng/eng_sentences.tsv.bz2",
-            ),
-        ),
-    ),
 ]
 NAMED = {dataset.name: dataset for dataset in _ALL}
+
+
+def title(data: str) -> str:
+    """What a dataset's name or path is shown as."""
+    if data in NAMED:
+        return f"{data} (model-labelled)" if NAMED[data].model_labelled else data
+    if in_memory(data):
+        return f"{data[1:-1]} (in memory)"
+    return Path(data).name or data
+
+
+def in_memory(data: str) -> bool:
+    """Whether this is how a run names data that it was given as a Python object."""
+    return data.startswith("<") and data.endswith(">")

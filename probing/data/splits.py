@@ -65,7 +65,8 @@ def divide(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
         )
     else:
         among = [i for i, sentence in enumerate(sentences) if sentence.split == "train"]
-        parts = [part for part in ("test", "dev")[: 1 + need_dev] if part not in present]
+        needed = ("test", "dev") if need_dev else ("test",)
+        parts = [part for part in needed if part not in present]
         warnings += [
             f"{corpus.name} has no {part} split, so a tenth of its training data serves as one."
             for part in parts
@@ -81,6 +82,47 @@ def divide(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
             "testing. Add more."
         )
     return replace(corpus, sentences=sentences, warnings=tuple(warnings))
+
+
+def shared_ids(one: Sequence[str], other: Sequence[str]) -> set[str]:
+    """The ids by which two lists of sentences are translations of each other, if they are.
+
+    Any treebank may number its sentences, so bare numbers count only if all of them agree.
+    """
+    first, second = set(one), set(other)
+    if "" in first | second or (len(first), len(second)) != (len(one), len(other)):
+        return set()
+    shared = first & second
+    return shared if first == second else {id_ for id_ in shared if not id_.isdecimal()}
+
+
+def divide_alike(corpora: Sequence[Corpus], seed: int, need_dev: bool = True) -> list[Corpus]:
+    """Divide each corpus. Without splits of its own, a translation follows its original."""
+    divided: dict[int, Corpus] = {}
+    for number in sorted(range(len(corpora)), key=lambda i: not has_training(corpora[i])):
+        corpus = corpora[number]
+        divided[number] = divide(corpus, seed, need_dev)
+        for earlier in [] if has_training(corpus) else list(divided.values())[:-1]:
+            ids = shared_ids([s.id for s in earlier.sentences], [s.id for s in corpus.sentences])
+            known = {s.id: s.split for s in earlier.sentences if s.id in ids}
+            own = divided[number].sentences
+            alike = tuple(replace(s, split=known.get(s.id, s.split)) for s in own)
+            if known and {"train", "test"} <= {s.split for s in alike}:
+                divided[number] = replace(divided[number], sentences=alike)
+                break
+    return [divided[number] for number in range(len(corpora))]
+
+
+def has_training(corpus: Corpus) -> bool:
+    return any(sentence.split == "train" for sentence in corpus.sentences)
+
+
+def for_testing(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
+    """Just a corpus's test split, or all of it as one if it has no training split."""
+    if not has_training(corpus):
+        return replace(corpus, sentences=tuple(replace(s, split="test") for s in corpus.sentences))
+    divided = divide(corpus, seed, need_dev)
+    return replace(divided, sentences=tuple(s for s in divided.sentences if s.split == "test"))
 
 
 def overlaps(corpus: Corpus) -> list[str]:

@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from probing.data.corpus import Sentence
-from probing.inspection import Inspection
-from probing.inspection.findings import Chances, Labels
+from probing.inspection.findings import ClassProbabilities, Inspection, Labels
 from probing.metrics.trees import tree_distances
 from probing.reporting import names, trees
 from probing.reporting.plots import grids, lines, style
@@ -47,8 +46,8 @@ def arcs(
         return trees.against(sentence, {e for e in edges if set(e) <= scored}, truth, name)
     shared = edges
     if other is not None and other[1] in other[0].heads:
-        twin = counterparts(other[0], found)
-        moved = ([twin.get(word, -1) for word in edge] for edge in _edges(*other))
+        mapped = counterparts(other[0], found)
+        moved = ([mapped.get(word, -1) for word in edge] for edge in _edges(*other))
         shared = {(min(edge), max(edge)) for edge in moved}
     kinds = {
         e: "faint" if not set(e) <= scored else "plain" if e in shared else "marked" for e in edges
@@ -131,7 +130,7 @@ def matrices(
     return trees.matrices(sentence, truth, predicted, top)
 
 
-def classes(found: Chances) -> Chart:
+def classes(found: ClassProbabilities) -> Chart:
     looks = style.class_looks(sorted(found.chances))
     series = [Series(name, looks[name], [*p], [*p.values()]) for name, p in found.chances.items()]
     drawing = lines.curves(series, "Layer", "Probability")
@@ -140,7 +139,8 @@ def classes(found: Chances) -> Chart:
     view = "verb" if found.view == "word" else found.view
     return Chart(
         f"{names.capital(' or '.join(list(found.chances)[:4]))}? The probes on “{found.subject}”",
-        f"By logistic regression on the {view}'s vector. It must choose, even where neither fits.",
+        f"By {names.of(found.probe)} on the {view}'s vector. It must choose, even where neither "
+        "fits.",
         drawing,
         ("View",),
     )

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from probing.core import paths
-from probing.core.result import RunResult
 from probing.inspection.findings import Inspection
 from probing.runs import store
+from probing.runs.result import Run
 
 PRECOMPUTED = paths.ASSETS / "examples.json"
 
@@ -37,7 +37,7 @@ def _stored() -> dict[str, dict[str, Any]]:
     return json.loads(PRECOMPUTED.read_text(encoding="utf-8")) if PRECOMPUTED.exists() else {}
 
 
-def precomputed(text: str, results: Sequence[RunResult]) -> Inspection | None:
+def precomputed(text: str, results: Sequence[Run]) -> Inspection | None:
     """The shipped inspection of this text, if these are the runs that it was made with."""
     usual = all(
         store.is_precomputed(r) and r.spec.data in ("ewt", "starter-verbs") for r in results

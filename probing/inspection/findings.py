@@ -13,12 +13,13 @@ class Labels(BaseModel):
     confidence: dict[int, list[float]]
 
 
-class Chances(BaseModel):
+class ClassProbabilities(BaseModel):
     """By class, then by layer: the probability of that class for `subject`."""
 
     subject: str
     view: str
     chances: dict[str, dict[int, float]]
+    probe: str = "logistic"
 
 
 class Inspection(BaseModel):
@@ -34,7 +35,7 @@ class Inspection(BaseModel):
     depths: dict[int, list[float]] = {}
     heads: dict[int, list[int]] = {}
     """Counted from 0, with -1 for the root."""
-    classes: Chances | None = None
+    classes: ClassProbabilities | None = None
     best_layer: int
     notes: list[str] = []
 

@@ -1,146 +1,114 @@
-"""Applying saved probes to one sentence."""
+"""Reading one sentence with the probes of saved runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
-from probing import tasks
-from probing.core.result import RunResult
-from probing.data.cleaning import cleaned
-from probing.data.corpus import Sentence, Span
+from probing.data.corpus import Sentence
 from probing.data.readers import typed
-from probing.inspection.findings import Chances, Inspection, Labels
-from probing.metrics import trees
+from probing.inspection.findings import ClassProbabilities, Inspection, Labels
 from probing.models import families
-from probing.runs import store
+from probing.models.model import Model
+from probing.runs import applying
+from probing.runs.result import Run
 from probing.studies.verbs.finding import find_verb
-from probing.tasks.trees import scored_words
-
-Array = NDArray[Any]
-
-
-@lru_cache(maxsize=16)
-def _weights(result: RunResult) -> dict[str, Array]:
-    return {k: v.astype(np.float32) for k, v in store.arrays(result.folder, "probes").items()}
+from probing.tasks.depth import Depth
+from probing.tasks.distance import Distance, heads_of
+from probing.tasks.trees import TreeTask
 
 
-def _applied(result: RunResult, x: Array, view: str = "word") -> Iterator[tuple[int, Array]]:
-    """Each layer's probe on that layer of the (layers, vectors, width) array."""
-    weights, probe = _weights(result), tasks.task(result.spec.task).probes[0]
-    for layer in result.layers:
-        name = f"{layer}/{view}/{probe}"
-        yield layer, x[layer] @ weights[f"{name}/weight"] + weights.get(f"{name}/bias", 0)
-
-
-def _softmax(logits: Array) -> Array:
-    scaled = np.exp(logits - logits.max(-1, keepdims=True))
-    return np.asarray(scaled / scaled.sum(-1, keepdims=True))
-
-
-def _rounded(values: Array) -> Any:
+def _rounded(values: NDArray[Any]) -> Any:
     return values.astype(float).round(3).tolist()
 
 
-def _labels(result: RunResult, x: Array) -> Labels:
-    chances = {layer: _softmax(logits) for layer, logits in _applied(result, x)}
-    classes = np.array(result.info["classes"])
-    return Labels(
-        labels={layer: classes[p.argmax(1)].tolist() for layer, p in chances.items()},
-        confidence={layer: _rounded(p.max(1)) for layer, p in chances.items()},
-    )
-
-
-def heads_of(sentence: Sentence, distances: Array, depths: Sequence[float] | None) -> list[int]:
-    """The spanning tree of the words, rooted at the shallowest, with punctuation hung on after."""
-    kept = scored_words(sentence)
-    kept = kept if len(kept) else np.arange(len(sentence.words))
-    shallow = distances[:, kept].sum(1) if depths is None else np.array(depths)
-    edges = trees.spanning_trees([distances], [kept])[0]
-    heads = trees.oriented(edges, int(kept[shallow[kept].argmin()]), len(sentence.words))
-    return [int(kept[distances[i, kept].argmin()]) if h == -2 else h for i, h in enumerate(heads)]
-
-
 class _Reader:
-    """A sentence's vectors, extracted as each run's were."""
+    """One sentence's vectors, extracted once for all the runs that pooled theirs alike."""
 
-    def __init__(self) -> None:
-        self._done: dict[object, Array] = {}
-        self.pieces: list[list[str]] = []
+    def __init__(self, model: Model, sentence: Sentence) -> None:
+        self._model, self._sentence = model, sentence
+        self._done: dict[object, dict[int, Tensor]] = {}
 
-    def vectors(
-        self, result: RunResult, sentence: Sentence, span: Sequence[Span | None] = ()
-    ) -> Array:
-        from probing.models import extraction, hardware
-
-        spec = result.spec
-        key = (spec.pooling, spec.start_token, sentence.words, tuple(span))
+    def word_vectors(self, run: Run) -> dict[int, Tensor]:
+        key = (run.spec.pooling, run.spec.start_token, tuple(run.layers))
         if key not in self._done:
-            encoder = families.load(
-                families.resolve(spec.model), hardware.choose("auto", "float32", spec.start_token)
-            )
-            read = extraction.Extraction(
-                encoder, [sentence], [span] if span else None, spec.pooling
-            )
-            self._done[key] = read.arrays()[0].numpy()
-            with families.LOCK:
-                self.pieces = self.pieces or [encoder.spell(word) for word in read.pieces[0]]
+            read = applying.extraction(run, self._model, [self._sentence], "word", run.layers)
+            self._done[key] = dict(zip(run.layers, read.arrays()[0], strict=True))
         return self._done[key]
 
+    def spelt(self, run: Run) -> list[list[str]]:
+        """Each word's pieces."""
+        encoder = applying.source(run, self._model).encoder
+        with families.LOCK:
+            return [encoder.spell(word) for word in encoder.tokenize([self._sentence])[0]]
 
-def _classes(
-    reader: _Reader, result: RunResult, sentence: Sentence, tags: Sequence[str]
-) -> Chances | None:
-    subject, view = "the sentence", "sentence"
-    if "particle" in result.views:
-        marks = find_verb(sentence.words, tags) if tags else None
+    def labels(self, run: Run) -> Labels:
+        found = Labels(labels={}, confidence={})
+        for layer, x in self.word_vectors(run).items():
+            probe = applying.probe_of(run, layer, "word")
+            found.labels[layer] = probe.predict(x).tolist()
+            found.confidence[layer] = _rounded(probe.probabilities(x).max(1))
+        return found
+
+    def trees(self, run: Run, task: type[TreeTask]) -> dict[int, NDArray[Any]]:
+        return {
+            layer: task.apply(applying.probe_of(run, layer, "word"), x, None, [len(x)])[0]
+            for layer, x in self.word_vectors(run).items()
+        }
+
+    def classes(
+        self, run: Run, subject: str = "the sentence", view: str = "sentence", **marks: Any
+    ) -> ClassProbabilities:
+        sentence = replace(self._sentence, marks=marks)
+        (vectors,) = applying.extraction(run, self._model, [sentence], view, run.layers).arrays()
+        by_class: dict[str, dict[int, float]] = {}
+        for layer, x in zip(run.layers, vectors, strict=True):
+            probe = applying.probe_of(run, layer, view)
+            for name, value in zip(probe.classes, _rounded(probe.probabilities(x)[0]), strict=True):
+                by_class.setdefault(name, {})[layer] = value
+        return ClassProbabilities(subject=subject, view=view, chances=by_class, probe=run.probes[0])
+
+    def verb(self, run: Run, tags: Sequence[str]) -> ClassProbabilities | None:
+        words = self._sentence.words
+        marks = find_verb(words, tags) if tags else None
         if marks is None:
             return None
-        subject = " ".join(sentence.words[marks[part][0]] for part in ("word", "particle"))
-        sentence = replace(sentence, marks=marks)
-        sentence = cleaned(sentence) if result.spec.clean else sentence
-        last = max((v for v in marks if v in result.views), key=marks.__getitem__)
-        view = last if result.info["model"]["left_to_right"] else "word"
-    x = reader.vectors(result, sentence, [sentence.marks.get(view)])
-    by_layer = {layer: _rounded(_softmax(z)[0]) for layer, z in _applied(result, x, view)}
-    names = result.info["classes"][: len(by_layer[result.layers[0]])]
-    chances = {name: {layer: p[i] for layer, p in by_layer.items()} for i, name in enumerate(names)}
-    return Chances(subject=subject, view=view, chances=chances)
+        subject = " ".join(words[marks[part][0]] for part in ("word", "particle"))
+        last = max((view for view in marks if view in run.views), key=marks.__getitem__)
+        return self.classes(run, subject, last if run.info.model.left_to_right else "word", **marks)
 
 
-def read(sentence: Sentence, results: Sequence[RunResult]) -> Inspection:
-    by_task, reader = {result.spec.task: result for result in results}, _Reader()
-    main = by_task.get("distance", results[0])
-    reader.vectors(main, sentence)
+def read(sentence: Sentence, model: Model, runs: Sequence[Run]) -> Inspection:
+    by_task, reader = {run.spec.task: run for run in runs}, _Reader(model, sentence)
+    main = by_task.get("distance", runs[0])
     found = Inspection(
-        model=families.title(main.spec.model),
+        model=model.title,
         words=list(sentence.words),
         spaces=list(sentence.spaces),
-        pieces=reader.pieces,
+        pieces=reader.spelt(main),
         best_layer=main.usual_layer,
     )
     tags: Sequence[str] = ()
-    if result := by_task.get("pos"):
-        found.tags = _labels(result, reader.vectors(result, sentence))
-        tags = found.tags.labels[
-            result.layers[-1] if result.best_layer is None else result.best_layer
-        ]
-    if result := by_task.get("feature"):
-        found.feature = _labels(result, reader.vectors(result, sentence))
-    if result := by_task.get("depth"):
-        for layer, points in _applied(result, reader.vectors(result, sentence)):
-            found.depths[layer] = _rounded((points * points).sum(1))
-    if result := by_task.get("distance"):
-        for layer, points in _applied(result, reader.vectors(result, sentence)):
-            distances = trees.squared_distances(points)
+    if run := by_task.get("pos"):
+        found.tags = reader.labels(run)
+        tags = found.tags.labels[run.layers[-1] if run.best_layer is None else run.best_layer]
+    if run := by_task.get("feature"):
+        found.feature = reader.labels(run)
+    if run := by_task.get("depth"):
+        found.depths = {layer: _rounded(own) for layer, own in reader.trees(run, Depth).items()}
+    if run := by_task.get("distance"):
+        for layer, distances in reader.trees(run, Distance).items():
             found.distances[layer] = _rounded(distances)
-            found.heads[layer] = heads_of(sentence, distances, found.depths.get(layer))
-    if result := by_task.get("verbs") or by_task.get("classify"):
-        found.classes = _classes(reader, result, sentence, tags)
-    found.notes += filter(None, [families.resolve(main.spec.model).notice])
+            # A repeated word ties with itself in layer 0, and rounding noise must not decide that.
+            found.heads[layer] = heads_of(sentence, distances.round(3), found.depths.get(layer))
+    if run := by_task.get("verbs"):
+        found.classes = reader.verb(run, tags)
+    elif run := by_task.get("classify"):
+        found.classes = reader.classes(run)
+    if model.notice:
+        found.notes.append(model.notice)
     if main.spec.data in ("ewt", "starter") and not typed.seems_english(sentence):
         found.notes.append(
             "This may not be English. The probes were fitted on English, so take this as a guess."
@@ -148,8 +116,8 @@ def read(sentence: Sentence, results: Sequence[RunResult]) -> Inspection:
     return found
 
 
-def inspect(text: str, results: Sequence[RunResult]) -> Inspection:
+def inspect(text: str, model: Model, runs: Sequence[Run]) -> Inspection:
     sentence, notes = typed.read_typed(text)
-    found = read(sentence, results)
+    found = read(sentence, model, runs)
     found.notes += notes
     return found

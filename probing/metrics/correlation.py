@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from probing.core.result import Score, pick
+from probing.core.scores import Scores
 
 _MOST_EXACT = 8
 
@@ -22,13 +22,13 @@ def spearman(one: Sequence[Any], other: Sequence[Any]) -> tuple[float, float]:
     return float(r), float(p)
 
 
-def across_layers(scores: Sequence[Score], view: str, probe: str) -> dict[str, Any] | None:
+def across_layers(scores: Scores, view: str, probe: str) -> dict[str, Any] | None:
     """Shapiro-Wilk's p for each series, then Spearman's r and p. None if they are undefined."""
     from scipy import stats
 
-    own = pick(scores, view=view, weights="trained", condition="task")
-    accuracy = {s.layer: s.value for s in pick(own, probe=probe, metric="accuracy", split="test")}
-    gdv = {s.layer: s.value for s in pick(own, metric="gdv")}
+    own = scores.where(view=view, weights="trained", condition="task")
+    accuracy = own.where(probe=probe, metric="accuracy", split="test").by_layer()
+    gdv = own.where(metric="gdv").by_layer()
     layers = [layer for layer in accuracy if layer in gdv]
     one, other = [accuracy[layer] for layer in layers], [gdv[layer] for layer in layers]
     if len(layers) < 3 or len(set(one)) < 2 or len(set(other)) < 2:

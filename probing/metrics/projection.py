@@ -19,24 +19,20 @@ _ONE_FIT = threading.Lock()
 Points = NDArray[np.float32]
 
 
-def _spectrum(x: Any) -> tuple[Any, Any]:
-    """The eigenvalues, in rising order, and the eigenvectors of centred vectors' scatter."""
-    return eigen(x.T @ x)
-
-
 def components(z: Any) -> Points:
     """The leading principal components of z-scores, the largest first."""
     # A few dimensions of some models hold huge values, which would flatten the picture.
     z = z.clip(-4, 4)
     z = z - z.mean(0)
-    leading = np.array((z @ _spectrum(z)[1][:, -COMPONENTS:]).tolist(), np.float32)[:, ::-1]
+    leading = np.array((z @ eigen(z.T @ z)[1][:, -COMPONENTS:]).tolist(), np.float32)[:, ::-1]
     padded: Points = np.pad(leading, [(0, 0), (0, max(0, 2 - leading.shape[1]))])
     return padded
 
 
 def effective_rank(x: Any) -> float:
     """The exponential of the entropy of the centred vectors' normalised singular values."""
-    singular = np.sqrt(np.array(_spectrum(x - x.mean(0))[0].tolist()).clip(0))
+    centred = x - x.mean(0)
+    singular = np.sqrt(np.array(eigen(centred.T @ centred)[0].tolist()).clip(0))
     shares = singular[singular > 0] / singular.sum()
     return float(np.exp(-(shares * np.log(shares)).sum()))
 

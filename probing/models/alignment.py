@@ -76,11 +76,12 @@ class WordTokenizer:
         return ids or self._encode("?", space)
 
     def _encode(self, text: str, space: bool) -> list[int]:
+        spaced = f" {text}" if space else text
         if self._backend is None:
             options = {"add_special_tokens": False, "split_special_tokens": True}
-            return list(self.tokenizer.encode(" " * space + text, **options))
+            return list(self.tokenizer.encode(spaced, **options))
         if self._unprefixed is None:
-            return list(self._backend.encode(" " * space + text, add_special_tokens=False).ids)
+            return list(self._backend.encode(spaced, add_special_tokens=False).ids)
         if space:
             return list(self._backend.encode(text, add_special_tokens=False).ids)
         head, _, rest = text.partition(" ")

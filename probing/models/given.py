@@ -117,6 +117,11 @@ class GivenVectors(InMemory):
         super().__init__(f"<{name}>")
         self.vectors = vectors
 
+    def repeats(self) -> int:
+        """The items whose vectors equal an earlier item's in every layer."""
+        items = self.vectors.swapaxes(0, 1)
+        return len(items) - len({hashlib.sha256(item.tobytes()).digest() for item in items})
+
     def read_fingerprint(self) -> str:
         hashed = hashlib.sha256()
         for layer in self.vectors:

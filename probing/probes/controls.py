@@ -1,8 +1,7 @@
-"""Control tasks, which hold no grammar, and baselines, which need no model."""
+"""Control tasks: labels and trees that depend on the word types alone, and hold no grammar."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -36,16 +35,3 @@ def control_tree(words: Sequence[str], seed: int) -> list[int]:
             heads[top] = head
             spans += [(start, top, top), (top + 1, stop, top)]
     return heads
-
-
-def commonest_by_key(
-    keys: Sequence[Hashable], labels: NDArray[np.int64], train: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """For every item, its key's commonest training label; for an unseen key, the majority's."""
-    counts: dict[Hashable, Counter[int]] = defaultdict(Counter)
-    for item in train:
-        counts[keys[item]][int(labels[item])] += 1
-    overall = np.bincount(labels[train])
-    best = {key: max(seen, key=lambda c: (seen[c], overall[c])) for key, seen in counts.items()}
-    majority = int(overall.argmax())
-    return np.array([best.get(key, majority) for key in keys], dtype=np.int64)

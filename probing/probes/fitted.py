@@ -1,48 +1,105 @@
-"""Fitted probes. They only predict and save, and work on a layer's vectors as they are."""
+"""Fitted probes. They are frozen, read a layer's vectors as they are, and only predict and save."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+Rows = Tensor | NDArray[np.int64] | None
+"""Which rows of a layer to read. None stands for all."""
+Arrays = Mapping[str, NDArray[Any]]
 
-def blocks(x: Tensor, rows: Tensor, size: int = 4096) -> Iterator[Tensor]:
+
+def blocks(x: Tensor, rows: Rows = None, size: int = 4096) -> Iterator[Tensor]:
     """The chosen rows in float32, a few thousand at a time."""
-    for part in rows.split(size):
+    chosen = torch.as_tensor(np.arange(len(x)) if rows is None else rows, device=x.device)
+    for part in chosen.split(size):
         yield x.index_select(0, part).float()
+
+
+def mean_vector(x: Tensor, rows: Tensor | NDArray[np.int64]) -> Tensor:
+    return torch.stack([block.sum(0) for block in blocks(x, rows)]).sum(0) / len(rows)
+
+
+def _below(arrays: Arrays, name: str) -> dict[str, NDArray[Any]]:
+    start = f"{name}/"
+    return {key.removeprefix(start): a for key, a in arrays.items() if key.startswith(start)}
+
+
+def _tensor(array: NDArray[Any]) -> Tensor:
+    return torch.tensor(array, dtype=torch.float32)
+
+
+@dataclass(frozen=True)
+class Network:
+    """From vectors to logits: linear, or with one hidden layer of rectified units."""
+
+    weight: Tensor
+    """(hidden size, classes); after a hidden layer, (units, classes)."""
+    bias: Tensor
+    hidden: Network | None = None
+
+    def forward(self, x: Tensor) -> Tensor:
+        inputs = x if self.hidden is None else self.hidden.forward(x).relu()
+        return torch.addmm(self.bias, inputs, self.weight)
+
+    def logits(self, x: Tensor, rows: Rows = None) -> Tensor:
+        return torch.cat([self.forward(block) for block in blocks(x, rows)])
+
+    def predict(self, x: Tensor, rows: Rows = None) -> NDArray[np.int64]:
+        """The number of each row's class."""
+        return self.logits(x, rows).argmax(1).cpu().numpy()
+
+    def after(self, mean: Tensor, transform: Tensor) -> Network:
+        """The same network for raw vectors, if it was fitted on (x - mean) @ transform.
+
+        A transform of one dimension stands for a diagonal matrix.
+        """
+        if self.hidden is not None:
+            return Network(self.weight, self.bias, self.hidden.after(mean, transform))
+        weight = (
+            transform @ self.weight if transform.ndim == 2 else transform[:, None] * self.weight
+        )
+        return Network(weight, self.bias - mean @ weight)
+
+    def arrays(self) -> dict[str, NDArray[np.float32]]:
+        own = {"weight": self.weight.cpu().numpy(), "bias": self.bias.cpu().numpy()}
+        inner = self.hidden.arrays() if self.hidden else {}
+        return own | {f"hidden/{name}": array for name, array in inner.items()}
+
+    @classmethod
+    def load(cls, arrays: Arrays) -> Network:
+        inner = _below(arrays, "hidden")
+        weight, bias = _tensor(arrays["weight"]), _tensor(arrays["bias"])
+        return cls(weight, bias, cls.load(inner) if inner else None)
 
 
 @dataclass(frozen=True)
 class Classifier:
-    weight: Tensor
-    """(width, classes); with a hidden layer, (units, classes)."""
-    bias: Tensor
-    hidden: "Classifier | None" = None
+    """A probe that answers with the names of classes, and so can be scored on any corpus."""
 
-    def logits(self, x: Tensor) -> Tensor:
-        inputs = x if self.hidden is None else self.hidden.logits(x).relu()
-        return torch.addmm(self.bias, inputs, self.weight)
+    classes: tuple[str, ...]
+    network: Network
 
-    def score(self, x: Tensor, rows: Tensor) -> Tensor:
-        return torch.cat([self.logits(block) for block in blocks(x, rows)])
+    def predict(self, x: Tensor, rows: Rows = None) -> NDArray[np.str_]:
+        return np.array(self.classes)[self.network.predict(x, rows)]
 
-    def predict(self, x: Tensor, rows: Tensor) -> NDArray[np.int64]:
-        return self.score(x, rows).argmax(1).cpu().numpy()
+    def probabilities(self, x: Tensor, rows: Rows = None) -> NDArray[np.float32]:
+        """(rows, classes): the softmax of the logits."""
+        return self.network.logits(x, rows).softmax(1).cpu().numpy()
 
-    def after(self, mean: Tensor, transform: Tensor) -> "Classifier":
-        """The same classifier for raw vectors, if it was fitted on (x - mean) @ transform."""
-        if self.hidden is not None:
-            return Classifier(self.weight, self.bias, self.hidden.after(mean, transform))
-        weight = (
-            transform @ self.weight if transform.ndim == 2 else transform[:, None] * self.weight
-        )
-        return Classifier(weight, self.bias - mean @ weight)
+    def shifted(self, offset: Tensor) -> Classifier:
+        """The probe that reads x as this one reads x + offset."""
+        return replace(self, network=self.network.after(-offset, torch.ones_like(offset)))
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:
-        return {"weight": self.weight.cpu().numpy(), "bias": self.bias.cpu().numpy()}
+        return self.network.arrays()
 
 
 @dataclass(frozen=True)
@@ -50,10 +107,66 @@ class Projection:
     """The matrix B of a structural probe."""
 
     weight: Tensor
-    """(width, rank)."""
+    """(hidden size, rank)."""
+    shift: Tensor | float = 0.0
 
-    def project(self, x: Tensor, rows: Tensor) -> NDArray[np.float32]:
-        return torch.cat([block @ self.weight for block in blocks(x, rows)]).cpu().numpy()
+    def project(self, x: Tensor, rows: Rows = None) -> NDArray[np.float32]:
+        points = torch.cat([block @ self.weight for block in blocks(x, rows)])
+        return (points + self.shift).cpu().numpy()
+
+    def shifted(self, offset: Tensor) -> Projection:
+        """The probe that reads x as this one reads x + offset."""
+        return replace(self, shift=self.shift + offset @ self.weight)
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:
         return {"weight": self.weight.cpu().numpy()}
+
+
+Probe = TypeVar("Probe", Classifier, Projection)
+
+
+@dataclass(frozen=True)
+class LayerProbes(Generic[Probe]):
+    """All that a task has fitted on one layer."""
+
+    probes: Mapping[tuple[str, str], Probe]
+    """By view and name, the leading one first."""
+    control: Probe | None = None
+    """The control task's probe, which means something only on the data it was fitted on."""
+
+    def without_control(self) -> LayerProbes[Probe]:
+        return LayerProbes(self.probes)
+
+    def shifted(self, offsets: Mapping[str, Tensor]) -> LayerProbes[Probe]:
+        """The probes of the views that have an offset, each reading x + its offset."""
+        return LayerProbes(
+            {
+                (view, name): probe.shifted(offsets[view])
+                for (view, name), probe in self.probes.items()
+                if view in offsets
+            }
+        )
+
+    def arrays(self) -> dict[str, NDArray[np.float32]]:
+        """By "view/name/part". The control's probe is not kept."""
+        return {
+            f"{view}/{name}/{part}": array
+            for (view, name), probe in self.probes.items()
+            for part, array in probe.arrays().items()
+        }
+
+
+def load(
+    arrays: Arrays, layer: int, keys: Sequence[tuple[str, str]], classes: Sequence[str]
+) -> LayerProbes[Any]:
+    """A layer's probes from a run's arrays. `keys` has each one's view and name."""
+    probes: dict[tuple[str, str], Any] = {}
+    for view, name in keys:
+        own = _below(arrays, f"{layer}/{view}/{name}")
+        if "bias" in own:
+            # Classes that training lacked come last, and may have no column.
+            named = tuple(classes[: len(own["bias"])])
+            probes[view, name] = Classifier(named, Network.load(own))
+        elif own:
+            probes[view, name] = Projection(_tensor(own["weight"]))
+    return LayerProbes(probes)

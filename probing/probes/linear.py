@@ -3,15 +3,19 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from probing.probes import training, whitening
-from probing.probes.fitted import Classifier, blocks
+from probing.probes.fitted import Network, blocks, mean_vector
 
 BATCH, EPOCHS, RATE, RIDGE = 1024, 4, 0.03, 0.005
 LEAST_STEPS = 120
+
+Numbers = Tensor | NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,15 @@ class Linear:
     published: bool = False
 
     @torch.no_grad()
-    def fit(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> list[Classifier]:
+    def fit(self, x: Tensor, labels: Numbers, train: Numbers, dev: Numbers) -> list[Network]:
         """One probe for each column of `labels`, which has a row for each row of `x`."""
+        return self._fit(x, *(torch.as_tensor(a, device=x.device) for a in (labels, train, dev)))
+
+    def _fit(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> list[Network]:
         if self.published:
             return [self._published(x, y, train, dev) for y in labels.split(1, dim=1)]
         sample = training.shuffled(train, training.generator(self.seed))[: whitening.MOMENT_SAMPLE]
-        mean = torch.stack([block.sum(0) for block in blocks(x, sample)]).sum(0) / len(sample)
+        mean = mean_vector(x, sample)
         moment = whitening.second_moment(block.sub_(mean) for block in blocks(x, sample))
         white = whitening.whitener(moment, whitening.ridge(RIDGE, 1500, x.shape[1], len(train)))
         steps = EPOCHS * math.ceil(len(train) / BATCH)
@@ -45,15 +52,15 @@ class Linear:
         narrow = torch.randn(columns, self.rank, self.classes, generator=random) / self.rank**0.5
         return [torch.zeros(x.shape[1], columns * self.rank, device=x.device), narrow.to(x.device)]
 
-    def _loss(self, probe: Classifier, x: Tensor, labels: Tensor, rows: Tensor) -> Tensor:
-        logits = probe.logits(x.index_select(0, rows).float())
+    def _loss(self, probe: Network, x: Tensor, labels: Tensor, rows: Tensor) -> Tensor:
+        logits = probe.forward(x.index_select(0, rows).float())
         return functional.cross_entropy(logits.view(-1, self.classes), labels[rows].flatten())
 
-    def _slopes(self, probe: Classifier, raw: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def _gradients(self, probe: Network, raw: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The gradients of `_loss` for the probe's weight and its bias."""
-        chances = probe.logits(raw).view(*labels.shape, self.classes).softmax(2)
-        chances.scatter_add_(2, labels[:, :, None], raw.new_full((*labels.shape, 1), -1))
-        errors = chances.flatten(1).div_(labels.numel())
+        probabilities = probe.forward(raw).view(*labels.shape, self.classes).softmax(2)
+        probabilities.scatter_add_(2, labels[:, :, None], raw.new_full((*labels.shape, 1), -1))
+        errors = probabilities.flatten(1).div_(labels.numel())
         return raw.T @ errors, errors.sum(0)
 
     def _fast(
@@ -65,19 +72,19 @@ class Linear:
         mean: Tensor,
         white: Tensor,
         steps: int,
-    ) -> list[Classifier]:
+    ) -> list[Network]:
         random = training.generator(self.seed)
         factors = self._factors(x, labels.shape[1], random)
         bias = torch.zeros(labels.shape[1] * self.classes, device=x.device)
 
-        def probe() -> Classifier:
+        def probe() -> Network:
             # Whitening the weights at each step costs less than whitening the data once.
-            return Classifier(_product(factors), bias).after(mean, white)
+            return Network(_product(factors), bias).after(mean, white)
 
         def gradients(rows: Tensor) -> list[Tensor]:
             raw = x.index_select(0, rows).float()
-            slope, total = self._slopes(probe(), raw, labels.index_select(0, rows))
-            return [*_by_factor(factors, white.T @ slope.addr_(mean, total, alpha=-1)), total]
+            gradient, total = self._gradients(probe(), raw, labels.index_select(0, rows))
+            return [*_by_factor(factors, white.T @ gradient.addr_(mean, total, alpha=-1)), total]
 
         training.anneal(
             [*factors, bias],
@@ -91,15 +98,15 @@ class Linear:
         parts = zip(
             joint.weight.split(self.classes, 1), joint.bias.split(self.classes), strict=True
         )
-        return [Classifier(weight.contiguous(), part) for weight, part in parts]
+        return [Network(weight.contiguous(), part) for weight, part in parts]
 
-    def _published(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> Classifier:
+    def _published(self, x: Tensor, labels: Tensor, train: Tensor, dev: Tensor) -> Network:
         random = training.generator(self.seed)
         factors = self._factors(x, 1, random)
         bias = torch.zeros(self.classes, device=x.device)
 
         def loss(rows: Tensor) -> Tensor:
-            return self._loss(Classifier(_product(factors), bias), x, labels, rows)
+            return self._loss(Network(_product(factors), bias), x, labels, rows)
 
         training.until_no_gain(
             [*factors, bias],
@@ -107,17 +114,17 @@ class Linear:
             lambda: training.shuffled(train, random).split(256),
             lambda: loss(dev if len(dev) else train),
         )
-        return Classifier(_product(factors).detach(), bias.detach())
+        return Network(_product(factors).detach(), bias.detach())
 
 
 def _product(factors: list[Tensor]) -> Tensor:
     return factors[0] @ torch.block_diag(*factors[1]) if len(factors) == 2 else factors[0]
 
 
-def _by_factor(factors: list[Tensor], slope: Tensor) -> list[Tensor]:
+def _by_factor(factors: list[Tensor], gradient: Tensor) -> list[Tensor]:
     """Each factor's gradient, from that of their product."""
     if len(factors) == 1:
-        return [slope]
+        return [gradient]
     wide, narrow = factors
-    left, right = (part.view(len(part), len(narrow), -1) for part in (wide, slope))
-    return [slope @ torch.block_diag(*narrow).T, torch.einsum("wcr,wck->crk", left, right)]
+    left, right = (part.view(len(part), len(narrow), -1) for part in (wide, gradient))
+    return [gradient @ torch.block_diag(*narrow).T, torch.einsum("wcr,wck->crk", left, right)]

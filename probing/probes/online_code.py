@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from probing.probes import training
-from probing.probes.fitted import Classifier
+from probing.probes.fitted import Network
 
+Integers = NDArray[np.int64]
 PERCENTS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.25, 12.5, 25, 50, 100)
 
 
@@ -23,20 +26,24 @@ class Block:
 
 
 def online_code(
-    fit: Callable[[Tensor], Classifier], x: Tensor, labels: Tensor, train: Tensor, seed: int
+    fit: Callable[[Integers], Network], x: Tensor, labels: Integers, train: Integers, seed: int
 ) -> tuple[float, list[Block]]:
-    """The compression over the uniform code, and what each block cost."""
-    order = training.shuffled(train, training.generator(seed))
-    cuts = sorted({min(len(order), max(2, round(len(order) * p / 100))) for p in PERCENTS})
-    classes = int(labels.max()) + 1
+    """The compression over the uniform code, and what each block cost.
+
+    `fit` is given the rows of `x` to fit on. `labels` has an entry for every row.
+    """
+    targets = torch.as_tensor(labels, device=x.device)
+    order = training.shuffled(torch.as_tensor(train), training.generator(seed)).numpy()
+    edges = sorted({min(len(order), max(2, round(len(order) * p / 100))) for p in PERCENTS})
+    classes = int(targets.max()) + 1
     curve = []
-    for start, stop in pairwise(cuts):
+    for start, stop in pairwise(edges):
         rows = order[start:stop]
-        logits = fit(order[:start]).score(x, rows)
-        chance = logits.softmax(1).gather(1, labels[rows, None])
+        logits = fit(order[:start]).logits(x, rows)
+        probability = logits.softmax(1).gather(1, targets[rows, None])
         # Add-one smoothing: a class not seen yet must not cost an unbounded number of bits.
-        bits = -torch.log2((start * chance + 1) / (start + classes)).sum()
-        accuracy = (logits.argmax(1) == labels[rows]).float().mean()
+        bits = -torch.log2((start * probability + 1) / (start + classes)).sum()
+        accuracy = (logits.argmax(1) == targets[rows]).float().mean()
         curve.append(Block(start, len(rows), float(bits), float(accuracy)))
     uniform = math.log2(max(classes, 2))
-    return len(order) * uniform / (cuts[0] * uniform + sum(b.bits for b in curve)), curve
+    return len(order) * uniform / (edges[0] * uniform + sum(b.bits for b in curve)), curve

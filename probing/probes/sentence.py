@@ -1,6 +1,6 @@
-"""Logistic regression, a linear SVM and a small MLP, for one vector an example.
+"""Logistic regression, a linear SVM, a small MLP and mass-mean, for one vector an example.
 
-The two linear ones minimise the same objectives as scikit-learn's LogisticRegression and
+The first two minimise the same objectives as scikit-learn's LogisticRegression and
 LinearSVC do by default (C = 1), by a Newton method that runs on any device.
 """
 
@@ -10,13 +10,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from probing.core.arrays import eigen
 from probing.probes import training
-from probing.probes.fitted import Classifier
+from probing.probes.fitted import Network
 
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
 """From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
@@ -43,7 +45,7 @@ class Standardised:
             points, transform = points @ basis, transform[:, None] * basis
         return cls(points, labels, classes, mean, transform)
 
-    def raw(self, probe: Classifier) -> Classifier:
+    def raw(self, probe: Network) -> Network:
         return probe.after(self.mean, self.transform)
 
     def signs(self) -> Tensor:
@@ -52,13 +54,51 @@ class Standardised:
         return signs[:, 1:] if self.classes == 2 else signs
 
 
-def _both_columns(weight: Tensor, bias: Tensor) -> Classifier:
+def fit(
+    name: str,
+    x: Tensor,
+    labels: NDArray[np.int64],
+    classes: int,
+    held_out: NDArray[np.bool_],
+    rank: int | None,
+    published: bool,
+    seed: int,
+) -> Network:
+    """The probe of this name, on training vectors. Only the MLP stops on those `held_out`."""
+    y = torch.from_numpy(labels).to(x.device)
+    if name == "mass-mean" and rank is None:
+        return mass_mean(x.float(), y, classes)
+    data = Standardised.of(x.float(), y, classes, rank)
+    if name == "mass-mean":
+        return data.raw(mass_mean(data.points, y, classes))
+    if name == "mlp":
+        return mlp(data, torch.from_numpy(held_out).to(x.device), seed)
+    if published and len(set(labels)) == classes:
+        return by_scikit_learn(name, data, seed)
+    return svm(data) if name == "svm" else logistic(data)
+
+
+def mass_mean(x: Tensor, labels: Tensor, classes: int) -> Network:
+    """The nearest class mean. For two classes: their difference, with the threshold halfway.
+
+    After Marks and Tegmark (2023).
+    """
+    centre = x.mean(0)
+    members = functional.one_hot(labels, classes).float()
+    counts = members.sum(0)
+    means = (x - centre).T @ members / counts.clamp_min(1)
+    # A class with no example is never the answer.
+    bias = torch.where(counts > 0, -means.square().sum(0) / 2, -1e30)
+    return Network(means, bias - centre @ means)
+
+
+def _both_columns(weight: Tensor, bias: Tensor) -> Network:
     if weight.shape[1] > 1:
-        return Classifier(weight, bias)
-    return Classifier(functional.pad(weight, (1, 0)), functional.pad(bias, (1, 0)))
+        return Network(weight, bias)
+    return Network(functional.pad(weight, (1, 0)), functional.pad(bias, (1, 0)))
 
 
-def logistic(data: Standardised) -> Classifier:
+def logistic(data: Standardised) -> Network:
     target = (data.signs() + 1) / 2
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
@@ -74,7 +114,7 @@ def logistic(data: Standardised) -> Classifier:
     return data.raw(_newton(data.points, target.shape[1], loss, intercept_penalty=1e-3))
 
 
-def svm(data: Standardised) -> Classifier:
+def svm(data: Standardised) -> Network:
     signs = data.signs()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
@@ -84,7 +124,7 @@ def svm(data: Standardised) -> Classifier:
     return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty=1.0))
 
 
-def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) -> Classifier:
+def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) -> Network:
     """Minimise loss + ½‖weight‖², solving for each step by conjugate gradients."""
     x = functional.pad(points, (0, 1), value=1.0)
     xt = x.T.contiguous()
@@ -92,15 +132,15 @@ def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) 
     penalty[-1] = intercept_penalty
     w = torch.zeros(x.shape[1], columns, device=x.device)
 
-    def hessian(curve: Callable[[Tensor], Tensor], v: Tensor) -> Tensor:
-        return xt @ curve(x @ v) + penalty * v
+    def hessian(curvature: Callable[[Tensor], Tensor], v: Tensor) -> Tensor:
+        return xt @ curvature(x @ v) + penalty * v
 
     for _ in range(200):
         logits = x @ w
-        total, slope, curve = loss(logits)
+        total, by_logit, curvature = loss(logits)
         value = float(total + (penalty * w * w).sum() / 2)
-        gradient = xt @ slope + penalty * w
-        step = _solve(partial(hessian, curve), -gradient)
+        gradient = xt @ by_logit + penalty * w
+        step = _solve(partial(hessian, curvature), -gradient)
         promised, moved, size = -float((gradient * step).sum()), x @ step, 1.0
         if promised <= 1e-6 * value:
             break
@@ -130,7 +170,7 @@ def _solve(multiply: Callable[[Tensor], Tensor], target: Tensor) -> Tensor:
     return solution
 
 
-def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Classifier:
+def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Network:
     """`logistic` or `svm` by scikit-learn's own solver. Every class must have an example."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
@@ -149,7 +189,7 @@ def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Classifier:
 
 
 @torch.no_grad()
-def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
+def mlp(data: Standardised, held_out: Tensor, seed: int) -> Network:
     """One hidden layer of 100 rectified units, stopped on the `held_out` training examples."""
     random = training.generator(seed)
     device = data.points.device
@@ -160,11 +200,11 @@ def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
 
     parameters = [*layer(100, data.classes), *layer(data.points.shape[1], 100)]
 
-    def network(p: list[Tensor]) -> Classifier:
-        return Classifier(p[0], p[1], Classifier(p[2], p[3]))
+    def network(p: list[Tensor]) -> Network:
+        return Network(p[0], p[1], Network(p[2], p[3]))
 
     def loss(rows: Tensor) -> Tensor:
-        logits = network(parameters).logits(data.points[rows])
+        logits = network(parameters).forward(data.points[rows])
         return functional.cross_entropy(logits, data.labels[rows])
 
     train, dev = (~held_out).nonzero().flatten(), held_out.nonzero().flatten()
@@ -173,7 +213,7 @@ def mlp(data: Standardised, held_out: Tensor, seed: int) -> Classifier:
     def mistakes() -> Tensor:
         # Not the held-out loss: on unseen groups that rises from the first epoch, which would
         # leave the network untrained. Among equals, the better trained one wins.
-        wrong = network(parameters).logits(data.points[judged]).argmax(1) != data.labels[judged]
+        wrong = network(parameters).forward(data.points[judged]).argmax(1) != data.labels[judged]
         return wrong.sum() + loss(train).clamp(0.01, 0.99)
 
     training.until_no_gain(

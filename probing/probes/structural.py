@@ -59,7 +59,7 @@ class Batch:
     def loss(self, predicted: Tensor) -> Tensor:
         return ((predicted - self.gold).abs() * self.weight).sum()
 
-    def slope(self, predicted: Tensor) -> Tensor:
+    def gradient(self, predicted: Tensor) -> Tensor:
         """The gradient of `loss`, written over `predicted`."""
         return predicted.sub_(self.gold).sign_().mul_(self.weight)
 
@@ -86,8 +86,8 @@ def _gram_distances(points: Tensor) -> Tensor:
 
 
 def _distance_gradient(batch: Batch, points: Tensor) -> Tensor:
-    slope = batch.slope(_gram_distances(points))
-    return (points * slope.sum(2, keepdim=True)).baddbmm_(slope, points, beta=4, alpha=-4)
+    signs = batch.gradient(_gram_distances(points))
+    return (points * signs.sum(2, keepdim=True)).baddbmm_(signs, points, beta=4, alpha=-4)
 
 
 def _pairwise_distances(points: Tensor) -> Tensor:
@@ -99,7 +99,7 @@ def _depths(points: Tensor) -> Tensor:
 
 
 def _depth_gradient(batch: Batch, points: Tensor) -> Tensor:
-    return points * (2 * batch.slope(_depths(points)))[:, :, None]
+    return points * (2 * batch.gradient(_depths(points)))[:, :, None]
 
 
 class Structural:
@@ -145,8 +145,8 @@ class Structural:
 
         def gradients(batch: Batch) -> list[Tensor]:
             raw = batch.vectors(x)
-            slope = gradient(batch, raw @ (white @ weight))
-            return [white.T @ (raw.flatten(0, 1).T @ slope.flatten(0, 1))]
+            by_point = gradient(batch, raw @ (white @ weight))
+            return [white.T @ (raw.flatten(0, 1).T @ by_point.flatten(0, 1))]
 
         # The rates suit 768 × 64 weights. Fewer weights must each be larger, and so move further.
         rate = self._schedule.rate * (768 * 64 / weight.numel()) ** 0.5

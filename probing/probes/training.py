@@ -91,12 +91,12 @@ def until_no_gain(
     epoch: Callable[[], Iterable[Batch]],
     dev_loss: Callable[[], Tensor],
     patience: int = 3,
-    cut: float = 1.0,
+    decay: float = 1.0,
     gain: float = 0.0,
 ) -> None:
     """The published recipe: Adam at 0.001 until `patience` epochs bring no better dev loss.
 
-    Each such epoch multiplies the rate by `cut`. Better means lower by more than `gain`.
+    Each such epoch multiplies the rate by `decay`. Better means lower by more than `gain`.
     """
     step = _stepper([parameter.requires_grad_() for parameter in parameters])
     best = _Best(parameters, dev_loss)
@@ -107,5 +107,5 @@ def until_no_gain(
         stale = 0 if best.improved(gain) else stale + 1
         if stale == patience:
             break
-        rate *= cut if stale else 1
+        rate *= decay if stale else 1
     best.restore()

@@ -16,10 +16,10 @@ _BAND = 192
 def second_moment(blocks: Iterable[Tensor]) -> Tensor:
     total, count = None, 0
     for block in blocks:
-        width = block.shape[1]
-        total = block.new_zeros(width, width) if total is None else total
+        hidden_size = block.shape[1]
+        total = block.new_zeros(hidden_size, hidden_size) if total is None else total
         # The matrix is symmetric, so only the bands from its diagonal on are multiplied.
-        for start in range(0, width, _BAND):
+        for start in range(0, hidden_size, _BAND):
             band = slice(start, start + _BAND)
             total[band, start:].addmm_(block[:, band].T, block[:, start:])
         count += len(block)
@@ -27,12 +27,12 @@ def second_moment(blocks: Iterable[Tensor]) -> Tensor:
     return (total.triu() + total.triu(1).T) / max(count, 1)
 
 
-def ridge(least: float, growth: float, width: int, words: int) -> float:
+def ridge(least: float, growth: float, hidden_size: int, words: int) -> float:
     """Whitening magnifies noise when there are few words a dimension, so the ridge then grows.
 
     The rates of growth were chosen on the dev splits of the starter treebank and of EWT samples.
     """
-    return min(10.0, least + growth * max(0.0, width / words - 0.004) ** 2)
+    return min(10.0, least + growth * max(0.0, hidden_size / words - 0.004) ** 2)
 
 
 def whitener(moment: Tensor, ridge: float) -> Tensor:

@@ -1,109 +1,121 @@
 """Scores by layer."""
 
-from collections.abc import Sequence
-
 from probing import tasks
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Metric, Scores
 from probing.reporting import names
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart
 from probing.reporting.plots.lines import Series
+from probing.runs.result import Run
 
 _READINGS = {
-    "words": "The control task has a random label for each word type, so the gap above it "
+    "word label": "The control task has a random label for each word type, so the gap above it "
     "(selectivity) is what memorising words cannot explain.",
-    "trees": "The control trees hold no syntax, so compare selectivity among layers and models.",
-    "sentences": "A probe has found something where it beats every baseline.",
+    "tree": "The control trees hold no syntax, so compare selectivity among layers and models.",
+    "sentence label": "A probe has found something where it beats every baseline.",
 }
-TERMS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "uuas": "UUAS",
-    "kendall_tau": "Kendall's tau",
-    "distance_spearman": "Spearman",
-    "depth_spearman": "Spearman",
-    "root_accuracy": "Root accuracy",
-    "mean_absolute_error": "Mean absolute error",
-}
+_OTHER_DATA = "The probes and the baselines have learnt nothing from this data."
 
 
-def metrics(result: RunResult) -> list[str]:
+def metrics(result: Run) -> list[str]:
     """The test metrics that have a curve, the task's own first."""
-    found = (s.metric for s in pick(result.rows, split="test", condition="task"))
-    return [
-        m
-        for m in dict.fromkeys([tasks.task(result.spec.task).metric, *found])
-        if m != "selectivity"
-    ]
+    found = result.rows.where(split="test", condition="task").distinct("metric")
+    return [m for m in dict.fromkeys([names.metric(result).name, *found]) if m != "selectivity"]
 
 
-def splits(result: RunResult) -> list[str]:
-    return list(dict.fromkeys(["test", *(s.split for s in result.rows if s.split != "all")]))
+def splits(result: Run) -> list[str]:
+    return [s for s in dict.fromkeys(["test", *result.rows.distinct("split")]) if s != "all"]
 
 
-def baselines(result: RunResult, scores: Sequence[Score]) -> list[Series]:
-    ends = [min(result.layers, default=0) - 0.3, max(result.layers, default=0) + 0.3]
+def baselines(result: Run, scores: Scores) -> list[Series]:
+    ends = [result.layers[0] - 0.3, result.layers[-1] + 0.3]
     return [
         Series.level(f"{score.probe} baseline", style.BASELINES[i % 2], score, ends)
-        for i, score in enumerate(pick(scores, condition="baseline"))
+        for i, score in enumerate(scores.where(condition="baseline"))
     ]
+
+
+def _direction(metric: Metric) -> str:
+    return "Higher is better" if metric.higher_is_better else "Lower is better"
+
+
+def of_metric(title: str, metric: Metric, result: Run, layer: int | None = None) -> Chart:
+    """Any experiment's metric by layer, with whichever controls and baselines its run has."""
+    rows = result.rows.where(metric=metric.name)
+    rows = rows.where(split="test") or rows.where(split="all")
+    series = [
+        Series.of(metric.title, style.TASK, rows.where(weights="trained", condition="task")),
+        Series.of("control", style.CONTROL, rows.where(weights="trained", condition="control")),
+        Series.of("random weights", style.RANDOM, rows.where(weights="random", condition="task")),
+    ]
+    return Chart(
+        f"{title}: {metric.title} by layer, {names.subject(result)}",
+        "Layer 0 is the embedding layer. Bands, where there are any, are 95% intervals.",
+        lines.curves(series + baselines(result, rows), "Layer", names.capital(metric.title), layer),
+    )
 
 
 def scores(
-    result: RunResult,
+    result: Run,
     metric: str | None = None,
     split: str = "test",
     view: str | None = None,
     layer: int | None = None,
     random: bool = True,
 ) -> Chart:
-    task, view = tasks.task(result.spec.task), names.chosen_view(result, view)
-    metric = metric or task.metric
-    if metric not in metrics(result) or split not in splits(result):
+    view, lead = names.chosen_view(result, view), result.probes[0]
+    if metric not in (None, *metrics(result)) or split not in splits(result):
         raise ProbingError(
             f"Choose a metric among {metrics(result)} and a split among {splits(result)}."
         )
-    rows = pick(result.rows, metric=metric, split=split)
-    own = pick(rows, view=view, weights="trained")
+    measure = names.metric(result, metric)
+    rows = result.rows.where(metric=measure.name, split=split)
+    own = rows.where(view=view, weights="trained")
     series = []
-    for probe in task.probes:
+    for probe in result.probes:
         look = style.VIEWS[view]._replace(dash=style.PROBE_DASHES.get(probe, "solid"))
-        label = names.of(probe) if len(task.probes) > 1 else "task"
-        found = pick(own, probe=probe, condition="task")
-        series.append(Series.of(label, look, found, band=probe == task.probes[0]))
-    series.append(Series.of("control task", style.CONTROL, pick(own, condition="control")))
-    if metric == task.metric:
-        gaps = pick(result.rows, metric="selectivity", split=split, weights="trained")
+        label = "task" if probe == "linear" else names.of(probe)
+        found = own.where(probe=probe, condition="task")
+        series.append(Series.of(label, look, found, band=probe == lead))
+    recentred = own.where(probe=lead, condition="recentred")
+    series.append(Series.of("recentred", style.RECENTRED, recentred))
+    control = own.where(condition="control")
+    terms = [measure.term, "Baseline", "Interval"]
+    if control:
+        series.append(Series.of("control task", style.CONTROL, control))
+        terms[1:1] = ["Control task", "Selectivity"]
+    if control and measure == names.metric(result):
+        gaps = result.rows.where(metric="selectivity", split=split, weights="trained")
         series.append(Series.of("selectivity", style.SELECTIVITY, gaps))
     if random:
-        twin = pick(rows, view=view, weights="random", condition="task", probe=task.probes[0])
-        series.append(Series.of("random weights", style.RANDOM, twin))
-    measure = names.of(metric)
-    where = f", {names.view(result, view)} view" * (len(result.views) > 1)
-    better = "Lower" if metric == "mean_absolute_error" else "Higher"
-    controls = ("Control task", "Selectivity") * (task.kind != "sentences")
+        untrained = rows.where(view=view, weights="random", condition="task", probe=lead)
+        series.append(Series.of("random weights", style.RANDOM, untrained))
+    where = f", {names.view(result, view)} view" if len(result.views) > 1 else ""
+    reading, subject = _READINGS[tasks.task(result.spec.task).target], names.subject(result)
+    if split in result.info.further_data:
+        reading, subject = _OTHER_DATA, f"{subject}, scored on {split}"
     return Chart(
-        f"{names.task(result)}: {measure} by layer{where}, {names.subject(result)}",
-        f"{better} is better; bands are 95% intervals. {_READINGS[task.kind]}",
+        f"{names.task(result)}: {measure.title} by layer{where}, {subject}",
+        f"{_direction(measure)}; bands are 95% intervals. {reading}",
         lines.curves(
             series + baselines(result, rows),
             "Layer",
-            names.capital(f"{measure} ({names.of(split)})"),
+            names.capital(f"{measure.title} ({names.of(split)})"),
             layer,
         ),
-        (*filter(None, [TERMS.get(metric)]), *controls, "Baseline", "Interval"),
+        tuple(filter(None, terms)),
     )
 
 
-def compression(result: RunResult, view: str | None = None, layer: int | None = None) -> Chart:
-    rows = pick(result.rows, metric="compression", view=names.chosen_view(result, view))
+def compression(result: Run, view: str | None = None, layer: int | None = None) -> Chart:
+    rows = result.rows.where(metric="compression", view=names.chosen_view(result, view))
     series = [
-        Series.of("task", style.TASK, pick(rows, weights="trained", condition="task")),
+        Series.of("task", style.TASK, rows.where(weights="trained", condition="task")),
         Series.of(
-            "control task", style.CONTROL, pick(rows, weights="trained", condition="control")
+            "control task", style.CONTROL, rows.where(weights="trained", condition="control")
         ),
-        Series.of("random weights", style.RANDOM, pick(rows, weights="random", condition="task")),
+        Series.of("random weights", style.RANDOM, rows.where(weights="random", condition="task")),
     ]
     return Chart(
         f"Compression of the labels by layer, {names.subject(result)}",
@@ -114,7 +126,7 @@ def compression(result: RunResult, view: str | None = None, layer: int | None = 
     )
 
 
-def learning_curve(result: RunResult, view: str | None = None, layer: int | None = None) -> Chart:
+def learning_curve(result: Run, view: str | None = None, layer: int | None = None) -> Chart:
     layer, table = names.chosen_layer(result, layer), result.table("learning_curve")
     table = table[(table["layer"] == layer) & (table["view"] == names.chosen_view(result, view))]
     series = []

@@ -4,44 +4,41 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from probing import tasks
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult, pick
 from probing.reporting import names
 from probing.reporting.plots import lines, points, style
 from probing.reporting.plots.chart import Chart, Drawing
 from probing.reporting.plots.lines import Series
 from probing.reporting.text import text_of
+from probing.runs.result import Run
 
 
-def _views(result: RunResult, view: str | Sequence[str] | None) -> list[str]:
+def _views(result: Run, view: str | Sequence[str] | None) -> list[str]:
     wanted = [view] if isinstance(view, str) else view or result.views
     return [names.chosen_view(result, name) for name in wanted]
 
 
 def gdv(
-    result: RunResult,
+    result: Run,
     view: str | Sequence[str] | None = None,
     layer: int | None = None,
     random: bool = True,
     beside: Sequence[Series] = (),
 ) -> Chart:
-    views, rows = _views(result, view), pick(result.rows, metric="gdv")
+    views, rows = _views(result, view), result.rows.where(metric="gdv")
     series = []
     for name in views:
         label = f"{names.view(result, name)} vector"
-        own = pick(rows, view=name, weights="trained", condition="task")
+        own = rows.where(view=name, weights="trained", condition="task")
         series.append(Series.of(label, style.VIEWS[name], own))
-    first = pick(rows, view=views[0])
-    series += [
-        Series.of(
-            "shuffled labels", style.CONTROL, pick(first, weights="trained", condition="control")
-        ),
-        Series.of(
-            "random weights", style.RANDOM, pick(first, weights="random", condition="task") * random
-        ),
-    ]
+    first = rows.where(view=views[0])
+    shuffled = first.where(weights="trained", condition="control")
+    series.append(Series.of("shuffled labels", style.CONTROL, shuffled))
+    if random:
+        untrained = first.where(weights="random", condition="task")
+        series.append(Series.of("random weights", style.RANDOM, untrained))
     return Chart(
         f"GDV by layer, {names.subject(result)}",
         "Lower means that each class forms a tighter cluster, further from the others. "
@@ -51,24 +48,24 @@ def gdv(
     )
 
 
-def gdv_against_accuracy(result: RunResult, view: str | Sequence[str] | None = None) -> Chart:
-    own = pick(result.rows, weights="trained", condition="task")
-    probes = tasks.task(result.spec.task).probes[:2]
+def gdv_against_accuracy(result: Run, view: str | Sequence[str] | None = None) -> Chart:
+    own = result.rows.where(weights="trained", condition="task")
+    probes = result.probes[:2]
     series = []
     for name in _views(result, view):
-        spread = {s.layer: s.value for s in pick(own, view=name, metric="gdv")}
+        spread = own.where(view=name, metric="gdv").by_layer()
         for probe in probes:
-            scores = pick(own, view=name, metric="accuracy", split="test", probe=probe)
-            scores = [s for s in scores if s.layer in spread]
+            tested = own.where(view=name, metric="accuracy", split="test", probe=probe).by_layer()
+            layers = [layer for layer in tested if layer in spread]
             first, look = probe == probes[0], style.VIEWS[name]
             series.append(
                 Series(
                     f"{names.view(result, name)}, {names.of(probe)}",
                     look if first else look._replace(symbol=f"{look.symbol}-open"),
-                    [spread[s.layer] for s in scores],
-                    [s.value for s in scores],
+                    [spread[layer] for layer in layers],
+                    [tested[layer] for layer in layers],
                     mode="markers+text" if first else "markers",
-                    notes=[str(s.layer) for s in scores],
+                    notes=list(map(str, layers)),
                 )
             )
     return Chart(
@@ -80,7 +77,7 @@ def gdv_against_accuracy(result: RunResult, view: str | Sequence[str] | None = N
     )
 
 
-def has_umap(result: RunResult, layer: int, view: str) -> bool:
+def has_umap(result: Run, layer: int, view: str) -> bool:
     if not result.has("umap"):
         return False
     table = result.table("umap")
@@ -88,7 +85,7 @@ def has_umap(result: RunResult, layer: int, view: str) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _described(result: RunResult) -> tuple[list[str], list[str], list[str]]:
+def _described(result: Run) -> tuple[list[str], list[str], list[str]]:
     """The word, sentence and hover text of each projected item."""
     text, items = text_of(result), result.table("projected")["item"].to_numpy()
     sentences = text.sentences["text"].to_numpy()[text.sentence_of[items]].tolist()
@@ -98,35 +95,46 @@ def _described(result: RunResult) -> tuple[list[str], list[str], list[str]]:
     return words, sentences, list(map(points.hover, words, sentences))
 
 
+CAVEATS = {
+    "umap": "UMAP keeps neighbours together, but the size of a gap means little.",
+    "pca": "PCA shows the plane of largest spread, turned to match the next layer's.",
+}
+
+
+def layout(result: Run, method: str, layer: int, view: str) -> NDArray[np.float32]:
+    """The projected items' (items, 2) coordinates, from -1 to 1."""
+    if method not in CAVEATS:
+        raise ProbingError(f"method cannot be {method!r}. It is umap or pca.")
+    table = result.table(method)
+    own = table[(table["layer"] == layer) & (table["view"] == view)]
+    found = own[["x", "y"]].to_numpy(np.float32)
+    # Every layer fills the same frame, so the axes hold still as the layer moves.
+    return np.asarray(found / (abs(found).max() or 1))
+
+
 def projection(
-    result: RunResult,
+    result: Run,
     layer: int | None = None,
     view: str | None = None,
     method: str = "umap",
     colour: str = "class",
 ) -> Chart:
-    if method not in ("umap", "pca") or colour not in ("class", "group"):
-        raise ProbingError("method is umap or pca, and colour is class or group.")
+    if colour not in ("class", "group"):
+        raise ProbingError(f"colour cannot be {colour!r}. It is class or group.")
     layer, view = names.chosen_layer(result, layer), names.chosen_view(result, view)
-    table = result.table(method)
-    table = table[(table["layer"] == layer) & (table["view"] == view)]
-    layout = table[["x", "y"]].to_numpy(np.float32)
-    # Every layer fills the same frame, so the axes hold still as the layer moves.
-    layout = layout / (abs(layout).max() or 1)
+    coordinates = layout(result, method, layer, view)
     text, items = text_of(result), result.table("projected")["item"].to_numpy()
     words, sentences, hovers = _described(result)
     labels = words if colour == "group" and not text.by_word else text.labels[items].tolist()
-    drawn = points.cloud(layout, labels, hovers, method.upper(), 1.04)
-    sampled = f" A seeded sample of {len(items):,}, even among the classes." * (len(items) >= 2990)
-    caveat = {
-        "umap": "UMAP keeps neighbours together, but the size of a gap means little.",
-        "pca": "PCA shows the plane of largest spread, turned to match the next layer's.",
-    }
-    item = "word" if text.by_word else "sentence"
+    drawn = points.cloud(coordinates, labels, hovers, method.upper(), 1.04)
+    reading = f"Each point is one {'word' if text.by_word else names.item(result)}; hover to read "
+    reading += f"it. {CAVEATS[method]}"
+    if len(items) >= 2990:
+        reading += f" A seeded sample of {len(items):,}, even among the classes."
     return Chart(
         f"{method.upper()} of the {names.view(result, view)} vectors in layer {layer}, "
         + names.subject(result),
-        f"Each point is one {item}; hover to read it. {caveat[method]}{sampled}",
+        reading,
         Drawing(drawn.traces, drawn.layout, {**drawn.data, "word": words, "sentence": sentences}),
         (method.upper(),),
     )

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Scores
 from probing.reporting import curves, names
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart
 from probing.reporting.plots.lines import Series
+from probing.runs.result import Run
 
 
-def _test(result: RunResult, metric: str, **wanted: object) -> list[Score]:
-    return pick(result.rows, metric=metric, split="test", **wanted)
+def _test(
+    result: Run,
+    metric: str,
+) -> Scores:
+    return result.rows.where(metric=metric, split="test")
 
 
 def _small(title: str, reading: str, series: Sequence[Series], y: str, term: str) -> Chart:
@@ -20,10 +24,10 @@ def _small(title: str, reading: str, series: Sequence[Series], y: str, term: str
     return Chart(title, reading, drawing, (term,))
 
 
-def tags(result: RunResult) -> Chart:
-    own = _test(result, "accuracy", weights="trained")
-    task, control = pick(own, condition="task"), pick(own, condition="control")
-    best, memory = (pick(side, layer=result.best_layer)[0].value for side in (task, control))
+def tags(result: Run) -> Chart:
+    own = _test(result, "accuracy").where(weights="trained")
+    task, control = own.where(condition="task"), own.where(condition="control")
+    best, memory = (side.where(layer=result.best_layer)[0].value for side in (task, control))
     return _small(
         "Parts of speech are easy to read",
         f"BERT on EWT: {best:.0%} right in layer {result.best_layer}, where random labels reach "
@@ -34,10 +38,10 @@ def tags(result: RunResult) -> Chart:
     )
 
 
-def trees(result: RunResult) -> Chart:
+def trees(result: Run) -> Chart:
     rows = _test(result, "uuas")
-    task = pick(rows, weights="trained", condition="task")
-    best, chain = pick(task, layer=result.best_layer)[0], pick(rows, condition="baseline")[0]
+    task = rows.where(weights="trained", condition="task")
+    best, chain = task.where(layer=result.best_layer)[0], rows.where(condition="baseline")[0]
     return _small(
         "Trees peak in the middle layers",
         f"BERT on EWT: {best.value:.0%} of the edges in layer {best.layer}, against "
@@ -48,9 +52,9 @@ def trees(result: RunResult) -> Chart:
     )
 
 
-def verbs(result: RunResult) -> Chart:
-    own = _test(result, "accuracy", weights="trained", probe="logistic")
-    by_view = {view: pick(own, view=view) for view in ("word", "sentence")}
+def verbs(result: Run) -> Chart:
+    own = _test(result, "accuracy").where(weights="trained", probe="logistic")
+    by_view = {view: own.where(view=view) for view in ("word", "sentence")}
     top = max(score.value or 0 for score in by_view["word"])
     return _small(
         "“Give up” is not like “look at”",

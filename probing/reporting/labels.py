@@ -6,23 +6,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from probing import tasks
-from probing.core.result import RunResult
+from probing.core.errors import ProbingError
 from probing.reporting import names
 from probing.reporting.plots import grids
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.text import text_of
+from probing.runs.result import Run
 
 MOST_CLASSES = 60
 
 
 @lru_cache(maxsize=64)
 def predictions(
-    result: RunResult, layer: int, view: str, probe: str | None = None, split: str = "test"
+    result: Run, layer: int, view: str, probe: str | None = None, split: str = "test"
 ) -> pd.DataFrame:
     """A row for each item of the split: item, sentence, label, predicted, right."""
     text, table = text_of(result), result.table("predictions")
-    probe = probe or tasks.task(result.spec.task).probes[0]
+    probe = probe or result.probes[0]
+    if probe not in result.probes:
+        raise ProbingError(f"This run has no probe {probe!r}. It has: {', '.join(result.probes)}.")
     table = table[table["layer"] == layer]
     table = table[(table["view"] == view) & (table["probe"] == probe)]
     items, predicted = table["item"].to_numpy(), table["predicted"].to_numpy()
@@ -64,7 +66,7 @@ def cells(classes: list[str], matrix: np.ndarray) -> dict[str, Cell]:
 
 
 def confusion(
-    result: RunResult,
+    result: Run,
     layer: int | None = None,
     view: str | None = None,
     probe: str | None = None,
@@ -72,16 +74,18 @@ def confusion(
 ) -> Chart:
     layer = names.chosen_layer(result, layer)
     classes, matrix = counts(predictions(result, layer, names.chosen_view(result, view), probe))
-    cut = f" Only the {MOST_CLASSES} commonest classes are shown." * (len(classes) == MOST_CLASSES)
+    reading = "Each row is a class, and the diagonal holds the right answers."
+    if len(classes) == MOST_CLASSES:
+        reading += f" Only the {MOST_CLASSES} commonest classes are shown."
     return Chart(
         f"Confusion matrix of layer {layer} on the test split",
-        f"Each row is a class, and the diagonal holds the right answers.{cut}",
+        reading,
         grids.confusion(matrix, classes, names.truth(result), cell),
         ("Confusion matrix",),
     )
 
 
-def by_class(result: RunResult, layer: int, view: str, probe: str | None = None) -> Table:
+def by_class(result: Run, layer: int, view: str, probe: str | None = None) -> Table:
     found = predictions(result, layer, view, probe)
     totals = pd.DataFrame(
         {

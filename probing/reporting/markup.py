@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from html import escape
 
-from probing.data.corpus import Sentence
+from probing.data.corpus import Sentence, join
 from probing.reporting.plots.chart import Table
 
 
@@ -21,7 +21,8 @@ def table(content: Table) -> str:
 
 
 def marked(sentence: Sentence, positions: Collection[int]) -> str:
-    return "".join(
-        " " * space + (f"<mark>{escape(word)}</mark>" if i in positions else escape(word))
-        for i, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True))
-    )
+    words = [
+        f"<mark>{escape(word)}</mark>" if i in positions else escape(word)
+        for i, word in enumerate(sentence.words)
+    ]
+    return join(words, sentence.spaces)

@@ -1,19 +1,16 @@
 """What things are called wherever a reader sees them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from probing import tasks
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult, Score
-from probing.data import datasets
+from probing.core.scores import Metric, Score, Scores
+from probing.data.named import LABELS
 from probing.models import families
+from probing.reporting import request_text
+from probing.runs.result import Run
 
 _NAMES = {
-    "uuas": "UUAS",
-    "gdv": "GDV",
-    "kendall_tau": "Kendall's tau",
-    "distance_spearman": "distance Spearman",
-    "depth_spearman": "depth Spearman",
     "logistic": "logistic regression",
     "svm": "linear SVM",
     "mlp": "MLP",
@@ -22,7 +19,7 @@ _NAMES = {
 
 
 def of(identifier: str | None) -> str:
-    """A metric, a probe or a split, for the middle of a sentence."""
+    """A probe or a split, for the middle of a sentence."""
     return _NAMES.get(identifier or "", (identifier or "").replace("_", " "))
 
 
@@ -34,21 +31,34 @@ def titles(identifiers: Iterable[str]) -> dict[str, str]:
     return {identifier: capital(of(identifier)) for identifier in identifiers}
 
 
-def model(result: RunResult) -> str:
+def model(result: Run) -> str:
     return families.title(result.spec.model)
 
 
-def subject(result: RunResult) -> str:
-    return f"{model(result)} on {datasets.title(result.spec.data)}"
+def subject(result: Run) -> str:
+    return f"{model(result)} on {request_text.datasets(result.spec)}"
 
 
-def task(result: RunResult) -> str:
-    kind = tasks.task(result.spec.task)
-    return f"{kind.title} ({result.spec.feature})" if "feature" in kind.options else kind.title
+def task(result: Run) -> str:
+    return tasks.task(result.spec.task).title_in(result.spec)
 
 
-def view(result: RunResult, name: str) -> str:
-    return "verb" if name == "word" and "particle" in result.views else name
+def metric(result: Run, name: str | None = None) -> Metric:
+    """One of the metrics of the run's task, by default the one that stands for it."""
+    declared = {metric.name: metric for metric in tasks.task(result.spec.task).metrics}
+    if name is not None and name not in declared:
+        raise ProbingError(f"This run has no metric {name!r}. It has: {', '.join(declared)}.")
+    return declared[name or next(iter(declared))]
+
+
+def item(result: Run) -> str:
+    """What a row of a table is called: bare vectors have no sentences."""
+    return "item" if result.spec.data == LABELS else "sentence"
+
+
+def view(result: Run, name: str) -> str:
+    titles = {"sentence": item(result), **tasks.task(result.spec.task).view_titles}
+    return titles.get(name, name)
 
 
 def own_labels(model_labelled: bool) -> str:
@@ -56,8 +66,8 @@ def own_labels(model_labelled: bool) -> str:
     return "reference (model-labelled)" if model_labelled else "gold"
 
 
-def truth(result: RunResult) -> str:
-    return own_labels(result.info["data"]["model_labelled"])
+def truth(result: Run) -> str:
+    return own_labels(result.info.data.model_labelled)
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -69,15 +79,15 @@ def p_value(p: float | None) -> str:
 
 
 def interval(value: float | None, low: float | None, high: float | None) -> str:
-    return number(value) + f" [{number(low)}, {number(high)}]" * (low is not None)
+    return number(value) if low is None else f"{number(value)} [{number(low)}, {number(high)}]"
 
 
-def cell(scores: list[Score]) -> str:
+def cell(scores: Scores | Sequence[Score]) -> str:
     """The first of the scores, with its interval."""
     return interval(scores[0].value, scores[0].low, scores[0].high) if scores else "–"
 
 
-def chosen_layer(result: RunResult, layer: int | None) -> int:
+def chosen_layer(result: Run, layer: int | None) -> int:
     if layer is None:
         return result.usual_layer
     if layer not in result.layers:
@@ -85,7 +95,7 @@ def chosen_layer(result: RunResult, layer: int | None) -> int:
     return layer
 
 
-def chosen_view(result: RunResult, name: str | None) -> str:
+def chosen_view(result: Run, name: str | None) -> str:
     if name is not None and name not in result.views:
         raise ProbingError(f"This run has no view {name!r}. It has: {', '.join(result.views)}.")
     return name or result.views[0]

@@ -1,25 +1,14 @@
 """One self-contained HTML report of a run or a study."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from probing.core.errors import ProbingError
-from probing.core.result import RunResult
-from probing.core.spec import RunSpec
-from probing.models import families
-from probing.reporting import figures, geometry, markup, request_text, summary, trees
+from probing.reporting import markup, request_text, summary
 from probing.reporting.plots import arcs
 from probing.reporting.plots.chart import Chart, Table
-from probing.reporting.text import NeedsDownload
-from probing.runs import lookup
-from probing.studies.recurrence import compare, mistakes, rank
-from probing.studies.recurrence.published import RECURRENCE_STUDY
-from probing.studies.verbs import published, verb_charts
-from probing.studies.verbs.verdict import verdict
+from probing.runs.result import Run
 
-STUDIES = ("verbs", "compare")
 Item = Chart | Table | arcs.Trees | str
 
 _STYLE = """
@@ -38,88 +27,23 @@ class Section:
     items: Sequence[Item]
 
 
-def _about(result: RunResult) -> Table:
-    versions = ", ".join(f"{name} {version}" for name, version in result.info["versions"].items())
+def about(result: Run, request: str, command: str) -> Table:
+    """How a run was made."""
+    info = result.info
     rows = [
-        ("Command", request_text.command(result.spec)),
+        ("Command", command),
         ("Computed on", summary.provenance(result)),
-        ("Model revision or hash", result.info["model"]["fingerprint"]),
-        ("Data", result.info["data"]["credit"] or result.spec.data),
-        ("Libraries", versions),
+        ("Model revision or hash", info.model.fingerprint),
+        ("Data", credit(result) or request_text.datasets(result.spec)),
+        ("Libraries", ", ".join(f"{name} {version}" for name, version in info.versions.items())),
         *(("Note", warning) for warning in result.warnings),
     ]
-    return Table(f"How it was made: {request_text.request(result.spec)}", ["", ""], rows)
+    return Table(f"How it was made: {request}", ["", ""], rows)
 
 
-def _pictures(result: RunResult) -> Iterator[Item]:
-    layer = result.usual_layer
-    for name in figures.charts(result):
-        with contextlib.suppress(NeedsDownload):
-            if name == "projection":
-                ready = geometry.has_umap(result, layer, result.views[0])
-                yield geometry.projection(result, method="umap" if ready else "pca")
-            elif name == "distances":
-                number = trees.example(result, layer)
-                yield trees.arcs(result, layer, number)
-                yield from trees.three_matrices(result, layer, number).values()
-            else:
-                yield figures.chart(result, name)
-
-
-def of_run(result: RunResult) -> list[Section]:
-    study: list[Item] = []
-    if "particle" in result.views:
-        study += [f"Published values are from {published.VERB_STUDY}.", verdict(result)]
-        study.append(verb_charts.by_verb(result, result.usual_layer))
-    items = [
-        summary.peak(result),
-        *study,
-        *_pictures(result),
-        *summary.tables(result),
-        _about(result),
-    ]
-    return [Section(summary.heading(result), items)]
-
-
-def of_comparison(runs: compare.Runs) -> list[Section]:
-    items: list[Item] = [f"Published values are from {RECURRENCE_STUDY}."]
-    items += filter(None, (families.resolve(r.spec.model).notice for r in runs["pos"].values()))
-    for rule in (compare.as_published, compare.best):
-        items += [
-            f(runs, rule) for f in (compare.tag_table, compare.tree_table, compare.differences)
-        ]
-    items += [compare.by_layer(by_model) for by_model in runs.values()]
-    items += [rank.rank_against_control(runs["pos"]), rank.rank_table(runs["pos"])]
-    tagged, parsed = tuple(runs["pos"].items()), tuple(runs["distance"].items())
-    items.append(mistakes.length_correlation(tagged))
-    with contextlib.suppress(NeedsDownload):
-        for part in mistakes.of_tags(tagged) + mistakes.of_edges(parsed):
-            items += [part.chart, part.differences]
-    items += [_about(result) for by_model in runs.values() for result in by_model.values()]
-    return [Section(f"Models compared: {', '.join(runs['pos'])}", items)]
-
-
-def _known(task: str, model: str, data: str) -> RunResult:
-    spec = lookup.normalised(RunSpec.of(task=task, model=model, data=data))
-    found = lookup.best_known(spec)
-    if found is None:
-        raise ProbingError(
-            f"The report needs a run that is not saved. First: {request_text.command(spec)}"
-        )
-    return found
-
-
-def study(name: str, models: Sequence[str], data: str | None) -> list[Section]:
-    if name == "verbs":
-        found = (_known(name, m, data or "starter-verbs") for m in models or ["bert-base-uncased"])
-        return [section for result in found for section in of_run(result)]
-    models = list(dict.fromkeys(models or compare.DEFAULT_MODELS))
-    if not 2 <= len(models) <= 4:
-        raise ProbingError("A comparison takes two to four models. Repeat --model.")
-    titles = compare.titles(models)
-    return of_comparison(
-        {t: {titles[m]: _known(t, m, data or "ewt") for m in models} for t in compare.TASKS}
-    )
+def credit(result: Run) -> str:
+    """Who made the run's datasets, as far as that is known."""
+    return "; ".join(dict.fromkeys(data.credit for data in result.info.datasets if data.credit))
 
 
 def _item(item: Item) -> str:
@@ -148,3 +72,9 @@ def html(sections: Sequence[Section]) -> str:
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
         f"<script>{get_plotlyjs()}</script><h1>Probing Lab report</h1>{body}</html>"
     )
+
+
+def notebook_html(heading: str, chart: Chart, table: Table, warnings: Sequence[str]) -> str:
+    picture = chart.figure().to_html(full_html=False, include_plotlyjs="cdn")
+    notes = "".join(f"<li>{escape(warning)}</li>" for warning in warnings)
+    return f"<h4>{escape(heading)}</h4>{picture}{markup.table(table)}<ul>{notes}</ul>"

@@ -1,36 +1,45 @@
 """A request as a title, as a command and as Python."""
 
 import shlex
+from collections.abc import Mapping
+from typing import Any
 
-from probing.core.spec import RunSpec
-from probing.data import datasets
+from probing.core.options import Option
+from probing.core.spec import RunSpec, split_entry
+from probing.data import named
 from probing.models import families
 
-
-def request(spec: RunSpec) -> str:
-    options = ", ".join(flag.lstrip("-") for flag in _flags(spec)[2:])
-    subject = f"{families.title(spec.model)} on {datasets.title(spec.data)}"
-    return f"{spec.task}: {subject}" + f" ({options})" * bool(options)
+Options = Mapping[str, Option[Any]]
+"""Those that the request's experiment declares."""
 
 
-def _flags(spec: RunSpec) -> list[str]:
-    flags = []
-    for option, value in spec.choices().items():
-        flag = option.replace("_", "-")
-        if option == "columns":
-            flags += [f"--{part}-column {shlex.quote(name)}" for part, name in value.items()]
-        elif isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
-        elif option != "task":
-            text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-            flags.append(f"--{flag} {shlex.quote(text)}")
-    return flags
+def datasets(spec: RunSpec) -> str:
+    if len(spec.datasets) == 1:
+        return named.title(spec.data)
+    return ", ".join(split_entry(entry)[0] for entry in spec.datasets)
 
 
-def command(spec: RunSpec) -> str:
-    return " ".join(["probing run", spec.task, *_flags(spec)])
+def _flags(spec: RunSpec, options: Options) -> list[str]:
+    chosen = [option for name, option in options.items() if name in spec.chosen]
+    return [flag for option in chosen for flag in option.arguments(option.of(spec))]
+
+
+def title(spec: RunSpec, options: Options) -> str:
+    what = f"{spec.experiment} of {spec.task}" if spec.experiment else spec.task
+    text = f"{what}: {families.title(spec.model)} on {datasets(spec)}"
+    flags = [flag.lstrip("-") for flag in _flags(spec, options)]
+    return f"{text} ({', '.join(flags)})" if flags else text
+
+
+def command(spec: RunSpec, options: Options) -> str:
+    words = ["probing", spec.experiment or "run", spec.task, "--model", spec.model]
+    for data in spec.datasets:
+        words += ["--data", data]
+    return " ".join([shlex.join(words), *_flags(spec, options)])
 
 
 def python(spec: RunSpec) -> str:
-    options = (f"{name}={value!r}" for name, value in spec.choices().items() if name != "task")
-    return f"probing.run({spec.task!r}, {', '.join(options)})"
+    choices = spec.choices()
+    function, task = choices.pop("experiment", "run"), choices.pop("task")
+    arguments = ", ".join(f"{name}={value!r}" for name, value in choices.items())
+    return f"probing.{function}({task!r}, {arguments})"

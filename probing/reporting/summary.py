@@ -1,135 +1,141 @@
 """A run in words and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from probing import tasks
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Metric, Scores
 from probing.reporting import names
 from probing.reporting.plots.chart import Table
-from probing.reporting.request_text import request
-from probing.studies.verbs import published
+from probing.runs.result import Run
+
+INTERVALS = "In brackets: 95% intervals."
+_SHORT_NAMES = {"svm": "SVM", "mlp": "MLP", "balanced accuracy": "balanced"}
 
 
-def heading(result: RunResult) -> str:
-    counts = result.info["data"]["sentences"]
+def heading(result: Run) -> str:
+    counts = result.info.data.sentences
     splits = sorted(counts, key=lambda split: (split != "train", split != "dev", split != "test"))
     sizes = ", ".join(f"{counts[split]:,} {split}" for split in splits)
-    return f"{names.task(result)}: {names.subject(result)} ({sizes} sentences)"
+    title = "Labels" if names.item(result) == "item" else names.task(result)
+    return f"{title}: {names.subject(result)} ({sizes} {names.item(result)}s)"
 
 
-def provenance(result: RunResult) -> str:
+def provenance(result: Run) -> str:
     info = result.info
-    unknown = float(info["model"]["unknown_share"])
-    return (
-        f"{info['device']}, {info['precision']}, seed {result.spec.seed}, {info['created'][:10]}"
-        + f"; {unknown:.1%} of the words unknown to {names.model(result)}" * (unknown >= 0.0005)
+    text = f"{info.device}, {info.precision}, seed {result.spec.seed}, {info.created[:10]}"
+    if info.model.commit:
+        text += f", commit {info.model.commit[:7]}"
+    if info.model.unknown_share >= 0.0005:
+        text += f"; {info.model.unknown_share:.1%} of the words unknown to {names.model(result)}"
+    return text
+
+
+def main_curve(result: Run, metric: Metric) -> Scores:
+    """A metric in the leading view and probe: on the test split, or else on all the data."""
+    own = result.rows.where(
+        metric=metric.name, view=result.views[0], weights="trained", condition="task"
     )
+    tested = own.where(split="test", probe=next(iter(result.probes), None))
+    return tested or own.where(split="all")
 
 
-def _main_curve(result: RunResult) -> list[Score]:
-    task = tasks.task(result.spec.task)
-    own = pick(result.rows, metric=task.metric, split="test", weights="trained", condition="task")
-    return pick(own, probe=task.probes[0], view=result.views[0])
+def top(result: Run, metric: Metric, curve: Scores) -> Scores:
+    """A curve's score in the layer that was chosen on dev, or else at its peak."""
+    values = curve.by_layer()
+    best = max if metric.higher_is_better else min
+    peak = best(values, key=values.__getitem__, default=None)
+    return curve.where(layer=peak if result.best_layer is None else result.best_layer)
 
 
-def listing(results: Sequence[RunResult]) -> Table:
-    rows = []
-    for result in results:
-        own, chosen = _main_curve(result), result.best_layer is not None
-        top = (
-            pick(own, layer=result.best_layer)
-            if chosen
-            else sorted(own, key=lambda s: -(s.value or 0))
-        )
-        layer = f"{top[0].layer}" + " (peak on test)" * (not chosen) if top else "–"
-        metric = names.of(tasks.task(result.spec.task).metric)
-        rows.append([request(result.spec), layer, metric, names.cell(top)])
-    note = "Layers are chosen on dev. Without a dev split the peak only describes the curve."
-    return Table("Each run's best layer", ["Run", "Layer", "Metric", "Test score"], rows, note)
-
-
-def peak(result: RunResult) -> str:
-    task, own = tasks.task(result.spec.task), _main_curve(result)
-    if not own:
-        return f"{names.capital(names.of(task.metric))} is undefined on this data."
+def peak(result: Run, metric: Metric, curve: Scores) -> str:
+    best = top(result, metric, curve)
+    if not best:
+        return f"{names.capital(metric.title)} is undefined on this data."
     if result.best_layer is not None:
         return (
-            f"Best layer, chosen on dev: {result.best_layer}. Its test {names.of(task.metric)} is "
-            f"{names.cell(pick(own, layer=result.best_layer))}."
+            f"Best layer, chosen on dev: {result.best_layer}. Its test {metric.title} is "
+            f"{names.cell(best)}."
         )
-    top = max(own, key=lambda score: score.value or 0)
+    if best[0].split == "all":
+        return f"{names.capital(metric.title)} peaks at layer {best[0].layer}: {names.cell(best)}."
     return (
-        f"Test {names.of(task.metric)} peaks at layer {top.layer}: {names.cell([top])}. With no "
+        f"Test {metric.title} peaks at layer {best[0].layer}: {names.cell(best)}. With no "
         "dev split to choose on, that describes the curve, and is no chosen model's score."
     )
 
 
-def _column(key: tuple[str | None, str, str]) -> str:
-    probe, condition, metric = key
-    if metric == "gdv":
+def _column(probe: str | None, condition: str, metric: Metric) -> str:
+    if metric.name == "gdv":
         return "GDV, shuffled" if condition == "control" else "GDV"
-    parts = [probe or ""] * (probe in ("logistic", "svm", "mlp")) + ["control"] * (
-        condition == "control"
+    parts = [probe, condition, metric.title]
+    words = [_SHORT_NAMES.get(p, p) for p in parts if p is not None and p not in ("linear", "task")]
+    return names.capital(" ".join(words))
+
+
+def _by_layer(result: Run, title: str, scores: Scores, metrics: Mapping[str, Metric]) -> Table:
+    # A further control or balanced score would make the table too wide to read.
+    columns = dict.fromkeys(
+        (s.probe, s.condition, s.metric)
+        for s in scores
+        if (s.condition == "task" or s.metric in (next(iter(metrics)), "compression"))
+        and (s.metric != "balanced_accuracy" or s.probe == result.probes[0])
     )
-    short = names.of(metric).replace("balanced accuracy", "balanced")
-    return names.capital(" ".join([*parts, short]).replace("svm", "SVM").replace("mlp", "MLP"))
+    cells = [scores.where(probe=p, condition=c, metric=m) for p, c, m in columns]
+    rows = [[n, *(names.cell(own.where(layer=n)) for own in cells)] for n in result.layers]
+    header = ["Layer", *(_column(p, c, metrics[m]) for p, c, m in columns)]
+    return Table(title, header, rows, INTERVALS)
 
 
-def tables(result: RunResult) -> list[Table]:
-    """Every score but dev's: a table for each view, split and set of weights, then the rest."""
-    task = tasks.task(result.spec.task)
-    scored = [s for s in result.rows if s.split != "dev"]
-    note = "In brackets: 95% intervals."
-    found = []
+def tables(result: Run, declared: Sequence[Metric]) -> list[Table]:
+    """Every score but dev's: a table for each view, split and set of weights; then baselines."""
+    metrics = {metric.name: metric for metric in declared}
+    scored = [s for s in result.rows if s.split != "dev" and s.weights]
+    # What describes all the data stands beside the test scores, where there are any.
+    main = "test" if any(s.split == "test" for s in scored) else "all"
     parts = dict.fromkeys(
-        (s.weights, s.split, s.view) for s in scored if s.weights and s.split != "all"
+        (s.weights, main if s.split == "all" else s.split, s.view) for s in scored
     )
+    found = []
     for weights, split, view in sorted(
-        parts, key=lambda p: (p[0] != "trained", p[1] != "test", p[1])
+        parts, key=lambda p: (p[0] != "trained", p[1] != main, p[1])
     ):
-        splits = (split, "all") if split == "test" else (split,)
-        own = [s for s in pick(scored, weights=weights, view=view) if s.split in splits]
-        # A further control or balanced score would make the table too wide to read.
-        keys = dict.fromkeys(
-            (s.probe, s.condition, s.metric)
-            for s in own
-            if (s.condition == "task" or s.metric in (task.metric, "compression"))
-            and (s.metric != "balanced_accuracy" or s.probe == task.probes[0])
-        )
-        rows = [
-            [layer]
-            + [
-                names.cell(pick(own, layer=layer, probe=p, condition=c, metric=m))
-                for p, c, m in keys
-            ]
-            for layer in result.layers
-        ]
-        title = names.capital(f"{names.of(split)} scores")
-        title += f", {names.view(result, view)} view" * (task.kind == "sentences")
-        title += ", random weights" * (weights == "random")
-        found.append(Table(title, ["Layer", *(_column(key) for key in keys)], rows, note))
+        splits = (split, "all") if split == main else (split,)
+        own = result.rows.where(weights=weights, view=view)
+        title = ["Scores" if split == "all" else names.capital(f"{names.of(split)} scores")]
+        if split in result.info.further_data:
+            title = [f"Scores on {split}"]
+        if len(result.views) > 1:
+            title.append(f"{names.view(result, view)} view")
+        if weights == "random":
+            title.append("random weights")
+        shown = Scores((score for score in own if score.split in splits), own)
+        found.append(_by_layer(result, ", ".join(title), shown, metrics))
     baselines = [
-        [s.probe, names.of(s.split), names.of(s.metric), names.cell([s])]
-        for s in pick(scored, condition="baseline")
+        [s.probe, names.of(s.split), metrics[s.metric].title, names.cell([s])]
+        for s in result.rows.where(condition="baseline")
+        if s.split != "dev"
     ]
-    found.append(Table("Baselines", ["Baseline", "Split", "Metric", "Score"], baselines, note))
-    return [*found, correlations(result)] if result.has("correlations") else found
+    if baselines:
+        found.append(
+            Table("Baselines", ["Baseline", "Split", "Metric", "Score"], baselines, INTERVALS)
+        )
+    return found
 
 
-def correlations(result: RunResult) -> Table:
-    header = ["View", "Probe", "Normality p: accuracy", "Normality p: GDV", "Spearman r", "p"]
-    study = "particle" in result.views
-    rows = []
-    for row in result.table("correlations").to_dict("records"):
-        ours = [names.p_value(row[f"{series}_normality_p"]) for series in ("accuracy", "gdv")]
-        ours += [names.number(row["spearman_r"]), names.p_value(row["spearman_p"])]
-        cells = [names.view(result, row["view"]), names.of(row["probe"])]
-        known = published.VERB_CORRELATIONS.get((row["view"], row["probe"]))
-        theirs = [f"{known[0]:.2f} ({known[1]:.3f})" if known else "–"] * study
-        rows.append(cells + ours + theirs)
+def correlations(result: Run) -> Table:
+    rows = [
+        [
+            names.view(result, row["view"]),
+            names.of(row["probe"]),
+            names.p_value(row["accuracy_normality_p"]),
+            names.p_value(row["gdv_normality_p"]),
+            names.number(row["spearman_r"]),
+            names.p_value(row["spearman_p"]),
+        ]
+        for row in result.table("correlations").to_dict("records")
+    ]
     return Table(
         "Accuracy against GDV, across the layers",
-        header + ["Published for BERT: r (p)"] * study,
+        ["View", "Probe", "Normality p: accuracy", "Normality p: GDV", "Spearman r", "p"],
         rows,
         "Normality is by Shapiro-Wilk. Layers are not independent, so p is a rough guide.",
         ("Spearman", "GDV"),

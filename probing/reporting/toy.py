@@ -20,9 +20,9 @@ def cloud(gap: float, noise_dimensions: int, ring: bool) -> tuple[Chart, float, 
         x[:, 0] += gap * (side - 0.5)
     every = np.hstack([x, random.normal(size=(_POINTS, noise_dimensions))])
     z = (every - every.mean(0)) / every.std(0)
-    inputs, cut = np.hstack([every, np.ones((_POINTS, 1))]), 2 * _POINTS // 3
-    weights = np.linalg.lstsq(inputs[:cut], side[:cut] - 0.5)[0]
-    accuracy = float(((inputs[cut:] @ weights > 0) == side[cut:]).mean())
+    inputs, train = np.hstack([every, np.ones((_POINTS, 1))]), 2 * _POINTS // 3
+    weights = np.linalg.lstsq(inputs[:train], side[:train] - 0.5)[0]
+    accuracy = float(((inputs[train:] @ weights > 0) == side[train:]).mean())
     drawing = points.cloud(
         x, [f"class {'AB'[i]}" for i in side], [], "Dimension", 1.05 * abs(x).max()
     )

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult
 from probing.data.corpus import Sentence
 from probing.metrics.trees import spanning_trees, tree_depths, tree_distances
 from probing.reporting import names
@@ -18,6 +17,7 @@ from probing.reporting.plots.arcs import Arc, Trees
 from probing.reporting.plots.chart import Chart
 from probing.reporting.plots.lines import Series
 from probing.reporting.text import text_of
+from probing.runs.result import Run
 from probing.tasks.trees import scored_words
 
 Edge = tuple[int, int]
@@ -26,7 +26,7 @@ MOST_WORDS = 150
 
 
 @lru_cache(maxsize=64)
-def test_sentences(result: RunResult, layer: int) -> pd.DataFrame:
+def test_sentences(result: Run, layer: int) -> pd.DataFrame:
     """Indexed by sentence number, in the order of the saved predictions: text, length, score."""
     table = result.table("by_sentence")
     table = table[table["layer"] == layer].set_index("sentence")
@@ -34,13 +34,13 @@ def test_sentences(result: RunResult, layer: int) -> pd.DataFrame:
     return sentences.assign(score=table["task"] / table["count"].where(table["count"] > 0))
 
 
-def example(result: RunResult, layer: int) -> int:
+def example(result: Run, layer: int) -> int:
     """The first test sentence of a size that draws well. It is not chosen by its score."""
     lengths = test_sentences(result, layer)["length"]
     return int(lengths.index[int((lengths - 11).abs().argmin())])
 
 
-def _saved(result: RunResult, name: str, layer: int, number: int, pairs: bool) -> NDArray[Any]:
+def _saved(result: Run, name: str, layer: int, number: int, pairs: bool) -> NDArray[Any]:
     lengths = test_sentences(result, layer)["length"]
     if number not in lengths.index:
         raise ProbingError(f"Sentence {number} is not among this run's test sentences.")
@@ -50,18 +50,18 @@ def _saved(result: RunResult, name: str, layer: int, number: int, pairs: bool) -
     return np.asarray(values[stop - int(sizes[number]) : stop], np.float32)
 
 
-def predicted_distances(result: RunResult, layer: int, number: int) -> NDArray[Any]:
+def predicted_distances(result: Run, layer: int, number: int) -> NDArray[Any]:
     above = _saved(result, "distances", layer, number, pairs=True)
     matrix = np.zeros((int(text_of(result).sentences["length"][number]),) * 2, np.float32)
     matrix[np.triu_indices(len(matrix), 1)] = above
     return matrix + matrix.T
 
 
-def predicted_depths(result: RunResult, layer: int, number: int) -> NDArray[Any]:
+def predicted_depths(result: Run, layer: int, number: int) -> NDArray[Any]:
     return _saved(result, "depths", layer, number, pairs=False)
 
 
-def predicted_edges(result: RunResult, layer: int, number: int) -> set[Edge]:
+def predicted_edges(result: Run, layer: int, number: int) -> set[Edge]:
     table = result.table("edges")
     own = table[(table["layer"] == layer) & (table["sentence"] == number)]
     return set(zip(own["left"].tolist(), own["right"].tolist(), strict=True))
@@ -97,7 +97,7 @@ def difference(title: str, values: NDArray[Any], words: Sequence[str]) -> Chart:
     )
 
 
-def three_matrices(result: RunResult, layer: int, number: int) -> dict[str, Chart]:
+def three_matrices(result: Run, layer: int, number: int) -> dict[str, Chart]:
     found, sentence = predicted_distances(result, layer, number), text_of(result).sentence(number)
     truth = names.truth(result)
     gold, predicted = matrices(sentence, truth, {f"Predicted distances, layer {layer}": found})
@@ -107,7 +107,7 @@ def three_matrices(result: RunResult, layer: int, number: int) -> dict[str, Char
 
 
 def distances(
-    result: RunResult,
+    result: Run,
     layer: int | None = None,
     sentence: int | None = None,
     which: str = "predicted",
@@ -141,7 +141,7 @@ def against(sentence: Sentence, found: Collection[Edge], truth: str, name: str) 
     return Trees(sentence.words, above, names.capital(truth), below, right)
 
 
-def arcs(result: RunResult, layer: int, number: int) -> Trees:
+def arcs(result: Run, layer: int, number: int) -> Trees:
     found, sentence = predicted_edges(result, layer, number), text_of(result).sentence(number)
     return against(sentence, found, names.truth(result), f"Predicted in layer {layer}")
 
@@ -160,7 +160,7 @@ def depth_chart(sentence: Sentence, truth: str, predicted: Sequence[float], laye
     )
 
 
-def depths(result: RunResult, layer: int | None = None, sentence: int | None = None) -> Chart:
+def depths(result: Run, layer: int | None = None, sentence: int | None = None) -> Chart:
     layer = names.chosen_layer(result, layer)
     number = example(result, layer) if sentence is None else sentence
     found = predicted_depths(result, layer, number).tolist()

@@ -1,7 +1,6 @@
 """A saved run as one file, to give to a colleague."""
 
 import io
-import json
 import re
 import zipfile
 import zlib
@@ -10,11 +9,9 @@ from typing import IO
 
 from probing.core import files, limits
 from probing.core.errors import ProbingError, disk_faults
-from probing.core.result import RunResult
-from probing.core.spec import RunSpec
-from probing.data import datasets
 from probing.data.readers.text import too_large
 from probing.runs import store
+from probing.runs.result import Run
 
 _MEMBER = re.compile(r"[a-z_]+\.(json|parquet|safetensors)")
 
@@ -23,7 +20,7 @@ def _content(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if _MEMBER.fullmatch(path.name))
 
 
-def export_run(result: RunResult) -> bytes:
+def export_run(result: Run) -> bytes:
     """A zip file that holds the run's folder."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -32,11 +29,8 @@ def export_run(result: RunResult) -> bytes:
     return packed.getvalue()
 
 
-def import_run(source: Path | IO[bytes], spec: RunSpec | None = None) -> RunResult:
-    """Add an exported run to the user's own. None of theirs is replaced.
-
-    With `spec`, it is filed under that request: a worker knew its files by other paths.
-    """
+def import_run(source: Path | IO[bytes]) -> Run:
+    """Add an exported run to the user's own. None of theirs is replaced."""
     name = Path(getattr(source, "name", "The file")).name
     refusal = f"{name} is not a whole exported run. Export it again with `probing runs export`."
     try:
@@ -53,16 +47,6 @@ def import_run(source: Path | IO[bytes], spec: RunSpec | None = None) -> RunResu
             content = {p[1]: archive.read(m) for p, m in zip(parts, members, strict=True)}
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError):
         raise ProbingError(refusal) from None
-    if spec is not None:
-        record = json.loads(content["run.json"]) | {"spec": spec.choices()}
-        info = record["info"]
-        info["data"]["fingerprint"] = (
-            datasets.locate(spec.data).fingerprint() or info["data"]["fingerprint"]
-        )
-        run = store.prefix(spec) + store.suffix(
-            info["method"], info["model"]["fingerprint"], info["data"]["fingerprint"]
-        )
-        content["run.json"] = json.dumps(record).encode()
     with disk_faults(), files.lock("import"):
         folder = store.root() / run
         if folder.is_dir() and not _same(folder, content):

@@ -7,16 +7,21 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import psutil
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
 from probing.core import files, limits, paths
 from probing.core.errors import ProbingError, disk_faults
-from probing.core.result import Score
+from probing.core.record import RunInfo
+from probing.core.scores import Score, Scores
 from probing.core.spec import RunSpec
+from probing.runs.result import Run
 
 Lane = Literal["long", "quick", "side"]
 """Each has a worker of its own, so a short job never waits behind a long one."""
@@ -31,7 +36,7 @@ class Reporter:
 
     def __init__(self, file: Path) -> None:
         self._file, self._written = file, 0.0
-        self._status: dict[str, Any] = {"stage": "", "scores": []}
+        self._status: dict[str, Any] = {"stage": ""}
         self._began = (0.0, 0.0)
 
     def __call__(self, stage: str, done: float, total: float) -> None:
@@ -44,8 +49,8 @@ class Reporter:
         if fresh or now - self._written > 0.5:
             self._write()
 
-    def scores(self, scores: Sequence[Score]) -> None:
-        self._status["scores"] = list(scores)
+    def watch(self, run: Run) -> None:
+        self._status.update(scores=list(run.rows), info=run.info.model_dump())
         self._write()
 
     def _write(self) -> None:
@@ -74,11 +79,19 @@ class Job:
         return self.state in ("queued", "running")
 
     def status(self) -> dict[str, Any]:
-        """stage, share (done), left (seconds) and scores, as far as they are known."""
+        """stage, share (done), left (seconds), scores and info, as far as they are known."""
         try:
             return dict(json.loads(self.file.read_text(encoding="utf-8")))
         except (OSError, ValueError):
             return {"stage": "Waiting for an earlier job" if self.state == "queued" else "Starting"}
+
+    def run_so_far(self) -> Run | None:
+        """The layers that its run has finished, once there are some."""
+        status = self.status()
+        if self.spec is None or "info" not in status:
+            return None
+        scores = Scores(Score(*row) for row in status["scores"])
+        return Run(self.spec, scores, RunInfo(**status["info"]))
 
     def tidy(self) -> None:
         with contextlib.suppress(OSError):
@@ -89,7 +102,6 @@ class Job:
 
 def _leave_with(server: int) -> None:
     """In a worker: stop when the server does, even if that was killed."""
-    import psutil
 
     def watch() -> None:
         with contextlib.suppress(psutil.Error):
@@ -142,8 +154,6 @@ class Board:
         return job
 
     def _see_through(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        from loky import BrokenProcessPool
-
         value, error = None, ""
         try:
             with self._lock:
@@ -171,8 +181,6 @@ class Board:
                 job.value, job.error, job.state = value, error, "failed" if error else "done"
 
     def _worker(self, lane: Lane) -> Any:
-        from loky import ProcessPoolExecutor
-
         if lane not in self._workers:
             self._workers[lane] = ProcessPoolExecutor(
                 1, timeout=_IDLE_SECONDS, initializer=_leave_with, initargs=(os.getpid(),)

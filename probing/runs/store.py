@@ -2,17 +2,24 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
 from probing.core import files, paths
 from probing.core.errors import ProbingError, check_format
-from probing.core.result import Outcome, RunResult, Score
+from probing.core.record import RunRecord
+from probing.core.scores import Outcome, Score, Scores
 from probing.core.spec import RunSpec
+from probing.runs.result import Run
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks fields that format 2 gives a default, and is read as it is."""
 ID = re.compile(r"[a-z0-9_]+-[0-9a-f]{12}-[0-9a-f]{8}(-[a-z0-9]+)?")
 PRECOMPUTED = paths.ASSETS / "runs"
 
@@ -23,16 +30,16 @@ def root() -> Path:
 
 def prefix(spec: RunSpec) -> str:
     """How the id of each run of this request starts. The rest hashes the model and the data."""
-    return f"{spec.task}-{spec.key}-"
+    return f"{spec.experiment or spec.task}-{spec.key}-"
 
 
-def suffix(method: int, model: str, data: str) -> str:
-    return files.digest(method, model, data)[:8]
+def run_id(spec: RunSpec, method: int, model: str, data: Sequence[str]) -> str:
+    """From the fingerprints of the model and of each dataset."""
+    return prefix(spec) + files.digest(method, model, *data)[:8]
 
 
-def write(folder: Path, outcome: Outcome, record: Mapping[str, Any]) -> None:
-    from safetensors.numpy import save
-
+def write(folder: Path, outcome: Outcome, record: RunRecord | None = None) -> None:
+    """A whole run; or, without a record, one layer's part of it."""
     with files.atomic(folder) as temporary:
         temporary.mkdir()
         for name, table in outcome.tables.items():
@@ -41,17 +48,15 @@ def write(folder: Path, outcome: Outcome, record: Mapping[str, Any]) -> None:
             if arrays:
                 dense = {key: array.copy(order="C") for key, array in arrays.items()}
                 (temporary / f"{name}.safetensors").write_bytes(save(dense))
-        whole = {"format": FORMAT, **record, "warnings": outcome.warnings}
-        files.write_json(temporary / "run.json", whole)
-        rows = ",\n".join(json.dumps(score._asdict(), allow_nan=False) for score in outcome.scores)
+        if record is not None:
+            files.write_json(temporary / "run.json", record.model_dump(by_alias=True))
+        scores = Scores(outcome.scores).records()
+        rows = ",\n".join(json.dumps(score, allow_nan=False) for score in scores)
         (temporary / "scores.json").write_text(f"[\n{rows}\n]\n", encoding="utf-8")
 
 
 def arrays(folder: Path | None, name: str) -> dict[str, Any]:
     """The run's "probes" or "points", if it has them."""
-    from safetensors import SafetensorError
-    from safetensors.numpy import load
-
     if folder is None or not (path := folder / f"{name}.safetensors").exists():
         return {}
     try:
@@ -60,35 +65,32 @@ def arrays(folder: Path | None, name: str) -> dict[str, Any]:
         raise ProbingError(f"{path} is damaged. Delete the run, and run it again.") from None
 
 
-def _record(folder: Path, name: str = "") -> tuple[dict[str, Any], list[Score]]:
+def read_record(folder: Path, name: str = "") -> RunRecord:
     record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     check_format(f"The run {name or folder.name}", record["format"], FORMAT)
+    return RunRecord(**record)
+
+
+def _scores(folder: Path) -> list[Score]:
     rows = json.loads((folder / "scores.json").read_text(encoding="utf-8"))
-    return record, [Score(**row) for row in rows]
+    return [Score(**row) for row in rows]
 
 
 def read_outcome(folder: Path) -> Outcome:
-    import pandas as pd
-
-    record, scores = _record(folder)
     tables = {path.stem: pd.read_parquet(path) for path in sorted(folder.glob("*.parquet"))}
-    probes, points = arrays(folder, "probes"), arrays(folder, "points")
-    return Outcome(scores, tables, probes, points, record["warnings"])
+    return Outcome(_scores(folder), tables, arrays(folder, "probes"), arrays(folder, "points"))
 
 
 def verify(folder: Path, name: str) -> None:
     """Refuse a run from elsewhere unless all of it can be read."""
     try:
-        record, _ = _record(folder, name)
-        RunSpec(**record["spec"])
-        if not {"created", "method", "classes", "model", "data"} <= record["info"].keys():
-            raise KeyError("info")
+        RunSpec.of(**read_record(folder, name).spec)
         read_outcome(folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise ProbingError(f"{name} holds a damaged run. Export it again.") from None
 
 
-def read(folder: Path) -> RunResult:
+def read(folder: Path) -> Run:
     try:
         return _read(folder, (folder / "run.json").stat().st_mtime_ns)
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -99,20 +101,20 @@ def read(folder: Path) -> RunResult:
 
 
 @lru_cache(maxsize=256)
-def _read(folder: Path, stamp: int) -> RunResult:
-    record, scores = _record(folder)
-    spec = RunSpec(**record["spec"])
-    return RunResult(spec, scores, record["warnings"], record["seconds"], record["info"], folder)
+def _read(folder: Path, stamp: int) -> Run:
+    record = read_record(folder)
+    spec, scores = RunSpec.of(**record.spec), Scores(_scores(folder))
+    return Run(spec, scores, record.info, record.warnings, record.seconds, folder)
 
 
-def by_id(run: str) -> RunResult:
+def by_id(run: str) -> Run:
     for folder in (root() / run, PRECOMPUTED / run) if ID.fullmatch(run) else ():
         if folder.is_dir():
             return read(folder)
     raise ProbingError(f"There is no saved run {run!r}. `probing runs list` shows those there are.")
 
 
-def listing(where: Path, starts: tuple[str, ...] = ("",)) -> tuple[list[RunResult], list[str]]:
+def listing(where: Path, starts: tuple[str, ...] = ("",)) -> tuple[list[Run], list[str]]:
     """The runs in a folder, the newest first, and why any others cannot be opened."""
     results, faults = [], []
     for folder in where.glob("*"):
@@ -121,10 +123,10 @@ def listing(where: Path, starts: tuple[str, ...] = ("",)) -> tuple[list[RunResul
                 results.append(read(folder))
             except ProbingError as error:
                 faults.append(str(error))
-    return sorted(results, key=lambda result: result.info["created"], reverse=True), faults
+    return sorted(results, key=lambda result: result.info.created, reverse=True), faults
 
 
-def is_precomputed(result: RunResult) -> bool:
+def is_precomputed(result: Run) -> bool:
     return result.folder is not None and result.folder.parent == PRECOMPUTED
 
 

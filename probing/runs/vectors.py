@@ -59,7 +59,7 @@ class ArraySource:
 
     def activations(self, units: Units, layers: Layers) -> Activations:
         count, items, hidden_size = self._model.vectors.shape
-        rows = [int(sentence.id) for sentence in units.sentences]
+        rows = [int(sentence.id) for sentence in units.corpus.sentences]
         kept = slice(None) if rows == list(range(items)) else rows
         chosen = _checked(self._model, layers, count)
         return Activations(
@@ -86,7 +86,7 @@ class ModelSource:
         """The work itself, whose vectors pass no cache and are never rounded."""
         chosen = _checked(self._model, layers, self.encoder.layers)
         return Extraction(
-            self.encoder, units.sentences, units.spans, self._pooling, units.readout, chosen
+            self.encoder, units.corpus.sentences, units.spans, self._pooling, units.readout, chosen
         )
 
     def activations(self, units: Units, layers: Layers) -> Activations:
@@ -96,7 +96,7 @@ class ModelSource:
             self._model.fingerprint,
             {**asdict(self._settings), "device": None},
             [self._pooling, units.readout],
-            [(sentence.words, sentence.spaces) for sentence in units.sentences],
+            [(sentence.words, sentence.spaces) for sentence in units.corpus.sentences],
             units.spans,
         )
         self._progress("Looking in the cache", 0, 0)

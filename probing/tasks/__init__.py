@@ -21,13 +21,3 @@ def task(name: str) -> type[Task]:
     if name not in tasks():
         raise ProbingError(f"There is no task {name!r}. Choose one of: {', '.join(tasks())}.")
     return tasks()[name]
-
-
-def foreign_options(own: frozenset[str]) -> frozenset[str]:
-    """The fields of RunSpec that apply only to tasks with other options than these."""
-    return frozenset().union(*(task.options for task in tasks().values())) - own
-
-
-def fitting(offers: frozenset[str]) -> list[type[Task]]:
-    """The tasks that can run on data that has these things."""
-    return [task for task in tasks().values() if task.needs <= offers]

@@ -1,32 +1,54 @@
-"""What a task is.
+"""What a task is: a target in one corpus, which probes are fitted to and scored on.
 
-The pages import every task to list them, so a task imports torch, pandas and SciPy only inside
-the methods that use them.
+The pages import every task to list them, so a task imports the modules that need torch only
+inside the methods that fit.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import pandas as pd
 
 from probing.core.errors import ProbingError
-from probing.core.result import Outcome, Score, number
+from probing.core.options import Choice, Number, Option, Switch
+from probing.core.scores import Metric, Outcome, Score, number
 from probing.core.spec import RunSpec
-from probing.data.corpus import Corpus, Span
+from probing.data.corpus import Corpus, Sentence, Units
+from probing.data.text import Text, text_tables
+from probing.metrics.intervals import Estimate
 
 if TYPE_CHECKING:
-    import pandas as pd
     from torch import Tensor
 
-    from probing.metrics.intervals import Estimate
+    from probing.probes.fitted import LayerProbes
 
-NO_HEAD = -2
+ACCURACY = Metric("accuracy", "accuracy", term="Accuracy")
+SELECTIVITY = Metric("selectivity", "selectivity", term="Selectivity")
+GDV = Metric("gdv", "GDV", higher_is_better=False, term="GDV")
+COMPRESSION = Metric("compression", "compression", term="Description length")
+DESCRIPTION_LENGTH = Switch(
+    "Description length", "Add online coding and its learning curve.", adds_scores=True
+)
 
-_CURES = {
+_NEEDED_DATA = {
     "label": "a labelled table, with a text and a label column",
     "particle": "a table of verbs with word and particle columns, as `probing data mine` writes",
 }
+
+
+class FromData(Option[str]):
+    """An option whose choices depend on the dataset."""
+
+    def __init__(
+        self, label: str, about: str, default: str, offered: Callable[[Corpus], list[str]]
+    ) -> None:
+        self.offered = offered
+        super().__init__(str, default, about, label)
 
 
 class Task(ABC):
@@ -34,69 +56,120 @@ class Task(ABC):
     title: ClassVar[str]
     order: ClassVar[int] = 100
     """Its place in lists."""
-    kind: ClassVar[Literal["words", "trees", "sentences"]]
-    """What is predicted: a label for each word, a tree, or a label for each sentence."""
+    target: ClassVar[Literal["word label", "sentence label", "tree"]]
     needs: ClassVar[frozenset[str]]
     """Among `Corpus.offers`."""
-    metric: ClassVar[str]
-    """The score that stands for the task, of the first of its `probes`."""
-    probes: ClassVar[tuple[str, ...]] = ("linear",)
-    options: ClassVar[frozenset[str]] = frozenset()
-    """The fields of RunSpec that apply to this task but not to all."""
+    metrics: ClassVar[tuple[Metric, ...]]
+    """The first stands for the task, and chooses its best layer."""
+    tables: ClassVar[frozenset[str]]
+    """Those that it may add to a run."""
+    needs_dev: ClassVar[bool] = True
+    """Whether fitting uses a dev split, so that data without one must give up some training."""
+    view_titles: ClassVar[Mapping[str, str]] = {}
+    group_title: ClassVar[str] = "group"
+
+    recipe = Choice("Training recipe", "How the probes are trained.", ["fast", "published"])
+    rank = Number[int | None](
+        "Probe rank", "The probe's rank. By default 64 for trees, else full.", None, unset="default"
+    )
 
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
-        """`corpus` is divided into splits. A task may change its sentences before extraction."""
-        self.corpus, self.spec = corpus, spec
+        """Every sentence of `corpus` has a split. Data that is only scored has just "test"."""
+        prepared = tuple(self.prepared(sentence, spec) for sentence in corpus.sentences)
+        self.corpus, self.spec, self.chosen = replace(corpus, sentences=prepared), spec, spec.chosen
         self.warnings: list[str] = []
         self.classes: list[str] = []
+        self.views = ["word"]
+        """The vectors that each get probes of their own."""
 
     @classmethod
     def check(cls, corpus: Corpus) -> None:
         for need in sorted(cls.needs - corpus.offers()):
-            cure = _CURES.get(need, f"a CoNLL-U treebank whose {need} column is filled in")
+            wanted = _NEEDED_DATA.get(need, f"a CoNLL-U treebank whose {need} column is filled in")
             raise ProbingError(
-                f"The task {cls.name} cannot run on {corpus.name}: it needs {cure}. "
+                f"The task {cls.name} cannot run on {corpus.name}: it needs {wanted}. "
                 "Choose another task or other data."
             )
 
-    def wanted(self) -> Sequence[Sequence[Span | None]] | None:
-        """The vectors to extract from each sentence. None: one for every word."""
-        return None
+    @classmethod
+    def title_in(cls, spec: RunSpec) -> str:
+        """The title, with any option that changes what is predicted."""
+        return cls.title
+
+    @classmethod
+    @abstractmethod
+    def layer_seconds(cls, words: float) -> float:
+        """Roughly what fitting and scoring take, for 768 dimensions on the reference CPU."""
+
+    @classmethod
+    def prepared(cls, sentence: Sentence, spec: RunSpec) -> Sentence:
+        """A sentence as the model is to read it."""
+        return sentence
+
+    @classmethod
+    def units_of(cls, corpus: Corpus, spec: RunSpec, views: Sequence[str]) -> Units:
+        """The vectors to take from prepared sentences. By default, one for every word."""
+        return Units(corpus)
+
+    @property
+    def units(self) -> Units:
+        return self.units_of(self.corpus, self.spec, self.views)
+
+    def vectors(self, x: Tensor, view: str) -> Tensor:
+        """A view's rows of a layer: one for each item."""
+        return x[self.views.index(view) :: len(self.views)]
+
+    @cached_property
+    def text(self) -> Text:
+        """The corpus with its labels, which lets a saved run open without its data."""
+        return Text(*self._text_tables())
+
+    def _text_tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return text_tables(self.corpus)
 
     @abstractmethod
-    def baselines(self) -> Outcome:
-        """The scores that need no model."""
+    def check_training(self) -> None:
+        """Refuse a corpus that no probe can be fitted on."""
 
     @abstractmethod
-    def probe(self, x: Tensor) -> Outcome:
-        """Fit and score one layer, whose (vectors, width) are in the order of `wanted`."""
+    def baselines(self, training: Text) -> Outcome:
+        """The scores that need no model. They learn from the training split of `training`."""
+
+    @abstractmethod
+    def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Any]:
+        """Fit on one layer, whose rows are in the order of `units`."""
+
+    @abstractmethod
+    def score(self, probes: LayerProbes[Any], x: Tensor, only_test: bool = False) -> Outcome:
+        """Score probes, wherever they were fitted, on one layer of the held-out splits."""
+
+    @classmethod
+    @abstractmethod
+    def predict(cls, probe: Any, x: Tensor, sentences: Sequence[Sentence]) -> pd.DataFrame:
+        """What a probe reads from sentences that need have no labels: a row for each row of `x`."""
+
+    def describe(self, x: Tensor) -> Outcome:
+        """What else there is to say of a layer on this corpus, such as its geometry."""
+        return Outcome()
 
     def conclude(self, run: Outcome, left_to_right: bool) -> None:  # noqa: B027
         """Add whatever takes all the layers' scores."""
 
-    def text(self) -> dict[str, pd.DataFrame]:
-        """The tables "sentences" and "words", which let a saved run open without its data."""
-        import pandas as pd
 
-        sentences = self.corpus.sentences
-        columns = {
-            "split": [s.split for s in sentences],
-            "text": [s.text for s in sentences],
-            "length": [len(s.words) for s in sentences],
-        }
-        words = {
-            "sentence": [i for i, s in enumerate(sentences) for _ in s.words],
-            "word": [word for s in sentences for word in s.words],
-            "space": [space for s in sentences for space in s.spaces],
-        }
-        if self.corpus.format == "conllu":
-            words["tag"] = [tag for s in sentences for tag in s.tags]
-            words["relation"] = [relation for s in sentences for relation in s.relations]
-            words["head"] = [h for s in sentences for h in s.heads or [NO_HEAD] * len(s.words)]
-        return {"sentences": pd.DataFrame(columns), "words": pd.DataFrame(words)}
+def word_rows(sentences: Sequence[Sentence]) -> pd.DataFrame:
+    """A row for each word: the number of its sentence, its position there, and the word."""
+    rows = [(n, i, word) for n, s in enumerate(sentences) for i, word in enumerate(s.words)]
+    return pd.DataFrame(rows, columns=["sentence", "position", "word"])
 
 
-def score(
+def unseen_labels(names: Sequence[str]) -> list[str]:
+    """The warning, if one is due, about held-out labels that training lacks."""
+    if not names:
+        return []
+    return [f"No probe can predict a label that the training data lacks: {', '.join(names)}."]
+
+
+def score_row(
     metric: str,
     split: str,
     estimate: Estimate,
@@ -104,15 +177,18 @@ def score(
     condition: str = "task",
     view: str = "word",
 ) -> Score:
-    """A row whose layer and weights the pipeline fills in. Dev only chooses: no interval."""
+    """A score whose layer and weights the runner fills in.
+
+    The dev split serves only to choose a layer, so its scores get no interval.
+    """
     low, high = (None, None) if split == "dev" else map(number, estimate.interval())
     return Score(
         None, view, None, probe, condition, metric, split, number(estimate.value), low, high
     )
 
 
-def plain_score(
+def description_row(
     metric: str, value: float, probe: str | None = None, condition: str = "task", view: str = "word"
 ) -> Score:
-    """A row that describes the data as a whole, and has no interval."""
+    """A score that describes the data as a whole, and has no interval."""
     return Score(None, view, None, probe, condition, metric, "all", number(value))

@@ -1,28 +1,34 @@
-"""A label for each sentence of a table, read from the sentence's mean or from a marked word."""
+"""A label for each sentence of a table, read from the sentence's vector or from a marked word."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from probing.core.errors import ProbingError
-from probing.core.result import Outcome, Score
+from probing.core.options import Choice, Several, Switch
+from probing.core.scores import Metric, Outcome, Score, Scores
 from probing.core.spec import RunSpec
-from probing.data.corpus import Corpus, Sentence, Span
+from probing.data.corpus import Corpus, Sentence, Units
+from probing.data.text import Text
+from probing.metrics.correlation import across_layers
+from probing.metrics.folds import grouped_folds, held_out_groups
 from probing.metrics.intervals import Bootstrap
-from probing.probes.controls import commonest_by_key
-from probing.tasks.base import Task, score
+from probing.probes.baselines import Lookup
+from probing.tasks import base
+from probing.tasks.base import Task, score_row
+from probing.tasks.description_length import description_length
+from probing.tasks.geometry import Geometry
 
 if TYPE_CHECKING:
-    import pandas as pd
     from torch import Tensor
 
-    from probing.probes.fitted import Classifier
-    from probing.tasks.classification import Geometry
+    from probing.probes.fitted import Classifier, LayerProbes, Network
 
 Items = NDArray[np.int64]
 FOLDS = 5
@@ -32,18 +38,48 @@ class Classify(Task):
     name = "classify"
     title = "Sentence labels"
     order = 6
-    kind = "sentences"
+    target = "sentence label"
     needs = frozenset({"label"})
-    metric = "accuracy"
-    probes = ("logistic", "svm", "mlp")
-    options = frozenset({"description_length", "cross_validate"})
+    metrics = (
+        base.ACCURACY,
+        Metric("balanced_accuracy", "balanced accuracy", term="Balanced accuracy"),
+        base.GDV,
+        base.COMPRESSION,
+    )
+    tables = frozenset({"predictions", "projected", "learning_curve", "correlations"})
+    needs_dev = False
     possible_views: ClassVar[tuple[str, ...]] = ("word", "sentence")
-    baseline_views: ClassVar[dict[str, str]] = {"word-type": "word"}
+    baseline_views: ClassVar[Mapping[str, str]] = {"word-type": "word"}
     """Each baseline that knows only one word, and that word's view."""
+
+    probes = Several(
+        "Classifiers",
+        "The classifiers to fit. The first chooses the best layer.",
+        ["logistic", "svm", "mlp", "mass-mean"],
+        default=("logistic", "svm", "mlp"),
+    )
+    readout = Choice(
+        "Sentence vector",
+        "The mean of the sentence's pieces, its first position ([CLS]), or its last piece.",
+        ["mean", "first", "last"],
+    )
+    description_length = base.DESCRIPTION_LENGTH
+    cross_validate = Switch(
+        "Cross-validation", "Add five folds that keep each group on one side.", adds_scores=True
+    )
+
+    @classmethod
+    def layer_seconds(cls, words: float) -> float:
+        return 0.8 + 14.0 * words / 1e5
+
+    @classmethod
+    def units_of(cls, corpus: Corpus, spec: RunSpec, views: Sequence[str]) -> Units:
+        spans = [[sentence.marks.get(view) for view in views] for sentence in corpus.sentences]
+        return Units(corpus, spans, cls.readout.of(spec))
 
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
         super().__init__(corpus, spec)
-        sentences = corpus.sentences
+        sentences = self.corpus.sentences
         self.views = []
         for view in self.possible_views:
             lacking = [s for s in sentences if view != "sentence" and view not in s.marks]
@@ -56,65 +92,53 @@ class Classify(Task):
                 )
         self._names = np.array([s.label for s in sentences], dtype=str)
         splits = np.array([s.split for s in sentences], dtype=str)
-        self._items = {str(split): np.flatnonzero(splits == split) for split in np.unique(splits)}
-        self._train = self._items.pop("train")
-        self._main = np.flatnonzero(np.isin(splits, ["train", "dev", "test"]))
-        trained = sorted(set(self._names[self._train].tolist()))
-        if len(trained) < 2:
-            raise ProbingError(
-                f"Every training sentence of {corpus.name} has the label {trained[0]!r}, and a "
-                "probe needs two classes. Use more sentences, or another split."
-            )
-        unseen = sorted(set(self._names.tolist()) - set(trained))
-        if unseen:
-            self.warnings.append(
-                f"No probe can predict a label that the training data lacks: {', '.join(unseen)}."
-            )
-        self.classes, self._trained = trained + unseen, len(trained)
-        codes = {name: code for code, name in enumerate(self.classes)}
-        self._labels = np.array([codes[name] for name in self._names])
+        self._train = np.flatnonzero(splits == "train")
+        self._held_out = sorted(set(splits.tolist()) - {"train"})
+        self._items = {split: np.flatnonzero(splits == split) for split in self._held_out}
+        self._items["cv"] = np.flatnonzero(np.isin(splits, ["train", "dev", "test"]))
+        self._trained = sorted(set(self._names[self._train].tolist()))
+        self.classes = self._trained + sorted(set(self._names.tolist()) - set(self._trained))
+        numbers = {name: code for code, name in enumerate(self.classes)}
+        self._codes = np.array([numbers[name] for name in self._names])
         self._groups = np.array([s.group or s.text for s in sentences], dtype=object)
         self._families = np.array([self.family(s) for s in sentences], dtype=object)
-        if spec.cross_validate:
-            self._items["cv"] = self._main
+        self._bootstraps: dict[str, Bootstrap] = {}
 
     def family(self, sentence: Sentence) -> str:
         """What cross-validation and the MLP's held-out part keep on one side."""
         return sentence.group or sentence.text
 
-    def wanted(self) -> Sequence[Sequence[Span | None]]:
-        return [[s.marks.get(view) for view in self.views] for s in self.corpus.sentences]
+    def check_training(self) -> None:
+        if len(self._trained) < 2:
+            raise ProbingError(
+                f"Every training sentence of {self.corpus.name} has the label "
+                f"{self._trained[0]!r}, and a probe needs two classes. Use more sentences, or "
+                "another split."
+            )
+        self.warnings += base.unseen_labels(self.classes[len(self._trained) :])
+        if self.spec.pooling != "mean" and self.readout == "mean":
+            self.warnings.append(
+                "--pooling chooses among a marked word's pieces. The sentence's vector is still "
+                "the mean of all its pieces: --readout chooses that."
+            )
 
-    def text(self) -> dict[str, pd.DataFrame]:
-        tables, sentences = super().text(), self.corpus.sentences
-        tables["sentences"]["label"] = self._names
-        tables["sentences"]["group"] = [s.group or "" for s in sentences]
-        tables["words"]["mark"] = [
-            next((v for v in self.views if i in range(*s.marks.get(v, (0, 0)))), "")
-            for s in sentences
+    def _text_tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        sentences, words = super()._text_tables()
+        marks = [
+            next((view for view in self.views if i in range(*s.marks.get(view, (0, 0)))), "")
+            for s in self.corpus.sentences
             for i in range(len(s.words))
         ]
-        return tables
-
-    @cached_property
-    def _bootstraps(self) -> dict[str, Bootstrap]:
-        found = {}
-        for split, items in self._items.items():
-            groups, labels = self._groups[items], self._labels[items]
-            count = len(set(groups))
-            # Groups are drawn within each class, where each group has only one.
-            pure = count < len(items) / 2 and len(set(zip(groups, labels, strict=True))) == count
-            found[split] = Bootstrap(groups, self.spec.seed, labels if pure else None)
-        return found
+        groups = [s.group or "" for s in self.corpus.sentences]
+        return sentences.assign(label=self._names, group=groups), words.assign(mark=marks)
 
     @cached_property
     def _folds(self) -> list[tuple[Items, Items]]:
-        from probing.metrics.folds import grouped_folds
-
-        if not self.spec.cross_validate:
+        """Each fold's training and test items. There are none without cross-validation."""
+        items = self._items["cv"]
+        if not self.cross_validate or not len(self._train):
             return []
-        items = self._main
-        folds = grouped_folds(self._labels[items], self._families[items], FOLDS, self.spec.seed)
+        folds = grouped_folds(self._codes[items], self._families[items], FOLDS, self.spec.seed)
         if len(folds) < FOLDS:
             raise ProbingError(
                 f"Cross-validation needs at least {FOLDS} groups, and {FOLDS} sentences of a "
@@ -122,113 +146,132 @@ class Classify(Task):
             )
         return [(items[train], items[test]) for train, test in folds]
 
-    @cached_property
-    def _geometry(self) -> Geometry:
-        from probing.tasks.classification import Geometry
+    def _accuracies(self, split: str, predicted: NDArray[Any], **row: Any) -> list[Score]:
+        """A split's scores, from the predicted label of every sentence."""
+        items = self._items[split]
+        groups, codes = self._groups[items], self._codes[items]
+        if split not in self._bootstraps:
+            count = len(set(groups))
+            # Groups are drawn within each class, where each group has only one.
+            pure = count < len(items) / 2 and len(set(zip(groups, codes, strict=True))) == count
+            self._bootstraps[split] = Bootstrap(groups, self.spec.seed, codes if pure else None)
+        right, mean = predicted[items] == self._names[items], self._bootstraps[split].mean
+        return [
+            score_row("accuracy", split, mean(right), **row),
+            score_row("balanced_accuracy", split, mean(right, strata=codes), **row),
+        ]
 
-        return Geometry(self._main, self._names[self._main], self.spec.seed)
-
-    def _scores(self, predicted: Items, crossed: Items, **row: Any) -> list[Score]:
-        """From every sentence's predicted class, by the training split and by its fold."""
-        scores = []
-        for split, items in self._items.items():
-            labels = self._labels[items]
-            right = (crossed if split == "cv" else predicted)[items] == labels
-            mean = self._bootstraps[split].mean
-            scores.append(score("accuracy", split, mean(right), **row))
-            scores.append(score("balanced_accuracy", split, mean(right, strata=labels), **row))
-        return scores
-
-    def baselines(self) -> Outcome:
-        import pandas as pd
-
-        sentences = self.corpus.sentences
-        outcome = Outcome(warnings=list(self._geometry.warnings))
-        outcome.tables["projected"] = pd.DataFrame({"item": self._geometry.projected})
-        known = {"majority": [""] * len(sentences)}
-        for probe, view in self.baseline_views.items():
-            if view in self.views:
-                known[probe] = [" ".join(s.words[slice(*s.marks[view])]).lower() for s in sentences]
-        for probe, keys in known.items():
-            predicted = commonest_by_key(keys, self._labels, self._train)
-            crossed = predicted.copy()
-            for train, test in self._folds:
-                crossed[test] = commonest_by_key(keys, self._labels, train)[test]
-            row = {"probe": probe, "condition": "baseline", "view": self.views[0]}
-            outcome.scores += self._scores(predicted, crossed, **row)
+    def baselines(self, training: Text) -> Outcome:
+        outcome, train = Outcome(), training.items("train")
+        for name, view in {"majority": None, **self.baseline_views}.items():
+            known, keys = (_marked_words(text, view) for text in (training, self.text))
+            if view and not (any(known) and any(keys)):
+                continue
+            row = {"probe": name, "condition": "baseline", "view": self.views[0]}
+            predicted = Lookup.fit(known[train], training.labels[train]).predict(keys)
+            for split in self._held_out:
+                outcome.scores += self._accuracies(split, predicted, **row)
+            if self._folds:
+                crossed = self._names.copy()
+                for fold, test in self._folds:
+                    crossed[test] = Lookup.fit(keys[fold], self._names[fold]).predict(keys[test])
+                outcome.scores += self._accuracies("cv", crossed, **row)
         tested = self._items["test"]
-        if len(set(self._groups[tested])) <= max(3, self._trained) < len(tested):
+        if len(set(self._groups[tested])) <= max(3, len(self._trained)) < len(tested):
             outcome.warnings.append(
                 "The test split has very few groups, so its intervals say little. "
                 "Use cross-validation, or more groups."
             )
         return outcome
 
-    def _fit(self, kind: str, x: Tensor, rows: Items | Tensor) -> Classifier:
-        import torch
-
-        from probing.metrics.folds import held_out_groups
+    def _network(self, name: str, vectors: Tensor, train: Items) -> Network:
         from probing.probes import sentence
 
-        train = np.array(rows.tolist())
-        spec, labels = self.spec, self._labels[train]
-        classes = max(self._trained, int(labels.max()) + 1)
-        y = torch.from_numpy(labels).to(x.device)
-        data = sentence.Standardised.of(x[train].float(), y, classes, spec.rank)
-        if kind == "mlp":
-            held_out = held_out_groups(labels, self._families[train], spec.seed)
-            return sentence.mlp(data, torch.from_numpy(held_out).to(x.device), spec.seed)
-        if spec.recipe == "published" and len(set(labels)) == classes:
-            return sentence.by_scikit_learn(kind, data, spec.seed)
-        return sentence.svm(data) if kind == "svm" else sentence.logistic(data)
+        codes, seed = self._codes[train], self.spec.seed
+        classes = max(len(self._trained), int(codes.max()) + 1)
+        held_out = held_out_groups(codes, self._families[train], seed)
+        published = self.recipe == "published"
+        return sentence.fit(
+            name, vectors[train], codes, classes, held_out, self.rank, published, seed
+        )
 
-    def probe(self, x: Tensor) -> Outcome:
-        import pandas as pd
-        import torch
+    def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Classifier]:
+        from probing.probes.fitted import Classifier, LayerProbes
 
-        from probing.tasks.classification import add_description_length
+        networks = {
+            (view, name): self._network(name, self.vectors(x, view), self._train)
+            for view in self.views
+            for name in self.probes
+        }
+        return LayerProbes({k: Classifier(tuple(self._trained), n) for k, n in networks.items()})
 
-        outcome, predictions = Outcome(), []
-        every = torch.arange(len(self._labels), device=x.device)
-        shown = np.concatenate([v for k, v in self._items.items() if k not in ("dev", "cv")])
-        for position, view in enumerate(self.views):
-            vectors = x[position :: len(self.views)]
-            for kind in self.probes:
-                fitted = self._fit(kind, vectors, self._train)
-                predicted = fitted.predict(vectors, every)
-                crossed = predicted.copy()
-                for train, test in self._folds:
-                    crossed[test] = self._fit(kind, vectors, train).predict(vectors, every[test])
-                outcome.scores += self._scores(predicted, crossed, probe=kind, view=view)
-                names = np.array(self.classes)[predicted[shown]]
-                predictions.append({"item": shown, "view": view, "probe": kind, "predicted": names})
-                if fitted.hidden is None:
-                    outcome.probes |= {f"{view}/{kind}/{k}": a for k, a in fitted.arrays().items()}
-            self._geometry.add(outcome, vectors, view)
-            if self.spec.description_length:
-                add_description_length(
-                    outcome,
-                    partial(self._fit, "logistic", vectors),
-                    vectors,
-                    torch.from_numpy(self._labels.clip(max=self._trained - 1)).to(x.device),
-                    every[self._train],
-                    self.spec.seed,
-                    view=view,
-                    probe="logistic",
-                    condition="task",
-                )
-        outcome.tables["predictions"] = pd.concat(map(pd.DataFrame, predictions))
-        return outcome
+    def score(self, probes: LayerProbes[Classifier], x: Tensor, only_test: bool = False) -> Outcome:
+        splits = ["test"] if only_test else self._held_out
+        shown = np.concatenate([self._items[split] for split in splits if split != "dev"])
+        parts = []
+        for (view, name), probe in probes.probes.items():
+            if view in self.views:
+                predicted, row = probe.predict(self.vectors(x, view)), {"view": view, "probe": name}
+                scores = [s for split in splits for s in self._accuracies(split, predicted, **row)]
+                answers = pd.DataFrame({"item": shown, **row, "predicted": predicted[shown]})
+                parts.append(Outcome(scores, {"predictions": answers}))
+        return Outcome.joined(parts)
+
+    @classmethod
+    def predict(cls, probe: Classifier, x: Tensor, sentences: Sequence[Sentence]) -> pd.DataFrame:
+        return pd.DataFrame({"sentence": range(len(sentences))}).assign(
+            text=[sentence.text for sentence in sentences],
+            predicted=probe.predict(x),
+            probability=probe.probabilities(x).max(1),
+        )
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        items = self._items["cv"]
+        return Geometry(items, self._names[items], self.spec.seed)
+
+    def describe(self, x: Tensor) -> Outcome:
+        parts = []
+        for view in self.views:
+            vectors = self.vectors(x, view)
+            if self._folds:
+                parts += [self._cross_validated(name, vectors, view) for name in self.probes]
+            parts.append(self.geometry.describe(vectors, view))
+            if self.description_length:
+                parts.append(self._online_code(vectors, view))
+        return Outcome.joined(parts)
+
+    def _cross_validated(self, name: str, vectors: Tensor, view: str) -> Outcome:
+        crossed = self._codes.copy()
+        for train, test in self._folds:
+            crossed[test] = self._network(name, vectors, train).predict(vectors, test)
+        predicted = np.array(self.classes)[crossed]
+        return Outcome(self._accuracies("cv", predicted, view=view, probe=name))
+
+    def _online_code(self, vectors: Tensor, view: str) -> Outcome:
+        fit = partial(self._network, "logistic", vectors)
+        codes = self._codes.clip(max=len(self._trained) - 1)
+        row = {"view": view, "probe": "logistic", "condition": "task"}
+        return description_length(fit, vectors, codes, self._train, self.spec.seed, **row)
 
     def conclude(self, run: Outcome, left_to_right: bool) -> None:
-        import pandas as pd
+        run.tables["projected"] = pd.DataFrame({"item": self.geometry.projected})
+        run.warnings += self.geometry.warnings
+        if left_to_right and self.readout == "first":
+            run.warnings.append(
+                "This model reads left to right, so its first position has seen nothing after it. "
+                "--readout last takes the piece that has seen the whole sentence."
+            )
+        scores, linear = Scores(run.scores), [name for name in self.probes if name != "mlp"]
+        rows = [across_layers(scores, view, name) for view in self.views for name in linear]
+        if any(rows):
+            run.tables["correlations"] = pd.DataFrame([row for row in rows if row])
 
-        from probing.metrics.correlation import across_layers
 
-        pairs = [(view, probe) for view in self.views for probe in ("logistic", "svm")]
-        rows = [row for pair in pairs if (row := across_layers(run.scores, *pair))]
-        if rows:
-            run.tables["correlations"] = pd.DataFrame(rows)
+def _marked_words(text: Text, view: str | None) -> NDArray[np.str_]:
+    """What a baseline knows of each sentence: a view's words in lower case, or else nothing."""
+    words = text.marked(view) if view else [""] * len(text.sentences)
+    return np.array([word.lower() for word in words], dtype=str)
 
 
 TASK = Classify

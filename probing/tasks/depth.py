@@ -6,26 +6,40 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from probing.core.scores import Metric
+from probing.data.corpus import Sentence
 from probing.metrics import trees
 from probing.metrics.trees import Array
+from probing.tasks.base import SELECTIVITY, word_rows
 from probing.tasks.trees import Part, Tally, TreeTask
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from torch import Tensor
+
+    from probing.probes.fitted import Projection
 
 
 class Depth(TreeTask):
     name = "depth"
     title = "Tree depth"
     order = 4
-    metric = "kendall_tau"
+    metrics = (
+        Metric("kendall_tau", "Kendall's tau", term="Kendall's tau"),
+        Metric("depth_spearman", "depth Spearman", term="Spearman"),
+        Metric("root_accuracy", "root accuracy", term="Root accuracy"),
+        Metric("mean_absolute_error", "mean absolute error", False, "Mean absolute error"),
+        SELECTIVITY,
+    )
+    tables = frozenset({"by_sentence", "depths"})
     baseline = "position"
 
-    def target(self, heads: Sequence[int]) -> Array:
+    def gold(self, heads: Sequence[int]) -> Array:
         return trees.tree_depths(heads)
 
-    def predict(self, points: Array) -> Array:
+    @staticmethod
+    def from_points(points: Array) -> Array:
         return np.asarray((points * points).sum(-1))
 
     def guess(self, words: int) -> Array:
@@ -48,10 +62,13 @@ class Depth(TreeTask):
         }
 
     def details(self, part: Part, predicted: list[Array]) -> dict[str, pd.DataFrame]:
-        import pandas as pd
-
         depths = np.concatenate(predicted).clip(0, 60_000).astype(np.float16)
         return {"depths": pd.DataFrame({"depth": depths})}
+
+    @classmethod
+    def predict(cls, probe: Projection, x: Tensor, sentences: Sequence[Sentence]) -> pd.DataFrame:
+        depths = cls.apply(probe, x, None, [len(sentence.words) for sentence in sentences])
+        return word_rows(sentences).assign(depth=np.concatenate(depths))
 
 
 TASK = Depth

@@ -3,6 +3,7 @@
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
+from probing.tasks.base import FromData
 from probing.tasks.word_labels import WordLabelTask
 
 
@@ -11,16 +12,24 @@ class Feature(WordLabelTask):
     title = "Relation or feature"
     order = 2
     needs = frozenset({"DEPREL or FEATS"})
-    options = WordLabelTask.options | {"feature"}
+
+    feature = FromData(
+        "Label", "deprel, or a name from FEATS such as Number.", "deprel", Corpus.feature_names
+    )
+
+    @classmethod
+    def title_in(cls, spec: RunSpec) -> str:
+        return f"{cls.title} ({cls.feature.of(spec)})"
 
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
+        asked = Feature.feature.of(spec)
         names = {name.lower(): name for name in corpus.feature_names()}
-        if spec.feature.lower() not in names:
+        if asked.lower() not in names:
             raise ProbingError(
-                f"{corpus.name} has no feature {spec.feature!r} with two values or more. "
+                f"{corpus.name} has no feature {asked!r} with two values or more. "
                 f"Choose with --feature among: {', '.join(names.values())}."
             )
-        self._feature = names[spec.feature.lower()]
+        self._feature = names[asked.lower()]
         super().__init__(corpus, spec)
 
     def labels(self, sentence: Sentence) -> list[str | None]:

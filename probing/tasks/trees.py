@@ -11,20 +11,22 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from probing.core.errors import ProbingError
-from probing.core.result import Outcome
+from probing.core.scores import Outcome
 from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
+from probing.data.text import Text
 from probing.metrics.intervals import Bootstrap, Estimate
-from probing.metrics.trees import Array
+from probing.metrics.trees import Array, by_length
 from probing.probes.controls import control_tree
-from probing.tasks.base import Task, score
+from probing.tasks.base import Task, score_row
 
 if TYPE_CHECKING:
-    import pandas as pd
     from torch import Tensor
 
+    from probing.probes.fitted import LayerProbes, Projection
     from probing.probes.structural import Structural
 
 RANK = 64
@@ -92,16 +94,17 @@ class Part:
 
 
 class TreeTask(Task):
-    kind = "trees"
+    target = "tree"
     needs = frozenset({"HEAD"})
     baseline: ClassVar[str]
 
     @abstractmethod
-    def target(self, heads: Sequence[int]) -> Array:
+    def gold(self, heads: Sequence[int]) -> Array:
         """What the probe is to predict of one tree."""
 
+    @staticmethod
     @abstractmethod
-    def predict(self, points: Array) -> Array:
+    def from_points(points: Array) -> Array:
         """The prediction, from a stack of equally long sentences' (words, rank) projections."""
 
     @abstractmethod
@@ -116,41 +119,60 @@ class TreeTask(Task):
     def details(self, part: Part, predicted: list[Array]) -> dict[str, pd.DataFrame]:
         """The test predictions, as tables to save."""
 
+    @classmethod
+    def layer_seconds(cls, words: float) -> float:
+        return 1.3 + 7.0 * words / 1e5
+
+    @classmethod
+    def apply(
+        cls, probe: Projection, x: Tensor, rows: Array | None, lengths: Sequence[int] | Array
+    ) -> list[Array]:
+        """Each sentence's prediction. `rows` are those of the sentences' words, end to end."""
+        points = probe.project(x, rows)
+        return by_length(cls.from_points, np.split(points, np.cumsum(lengths)[:-1]))
+
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
         super().__init__(corpus, spec)
-        self._parts = {split: Part(corpus, split, spec.seed) for split in ("train", "dev", "test")}
-        for split in ("train", "test"):
-            if not self._parts[split].numbers:
-                raise ProbingError(
-                    f"No sentence in the {split} split of {corpus.name} has a tree. "
-                    "Use more sentences, or correct their HEAD column."
-                )
+        self._parts = {
+            split: Part(self.corpus, split, spec.seed) for split in ("train", "dev", "test")
+        }
+        self._require("test")
         self._held_out = {s: p for s, p in self._parts.items() if s != "train" and p.numbers}
+        self._targets: dict[tuple[str, str], list[Array]] = {}
         self._fitters: dict[str, Structural] = {}
         if "UPOS" not in corpus.offers():
             self.warnings.append("Without UPOS tags, punctuation is recognised by its characters.")
 
-    @cached_property
-    def _gold(self) -> dict[tuple[str, str], list[Array]]:
-        return {
-            (split, condition): [self.target(heads) for heads in part.heads(condition)]
-            for split, part in self._parts.items()
-            for condition in ("task", "control")
-        }
+    def _require(self, split: str) -> None:
+        if not self._parts[split].numbers:
+            raise ProbingError(
+                f"No sentence in the {split} split of {self.corpus.name} has a tree. "
+                "Use more sentences, or correct their HEAD column."
+            )
 
-    def baselines(self) -> Outcome:
+    def check_training(self) -> None:
+        self._require("train")
+
+    def _gold(self, split: str, condition: str) -> list[Array]:
+        if (split, condition) not in self._targets:
+            heads = self._parts[split].heads(condition)
+            self._targets[split, condition] = [self.gold(tree) for tree in heads]
+        return self._targets[split, condition]
+
+    def baselines(self, training: Text) -> Outcome:
         outcome = Outcome()
         for split, part in self._held_out.items():
             guesses = [self.guess(length) for length in part.lengths]
-            tallies = self.tallies(part, self._gold[split, "task"], guesses)
+            tallies = self.tallies(part, self._gold(split, "task"), guesses)
             outcome.scores += [
-                score(metric, split, part.estimate(tally), self.baseline, "baseline")
+                score_row(metric, split, part.estimate(tally), self.baseline, "baseline")
                 for metric, tally in tallies.items()
             ]
-        main = tallies[self.metric]
-        if undefined := int((np.isnan(main.totals) | (main.counts == 0)).sum()):
+        main = self.metrics[0].name
+        totals, counts = tallies[main].totals, tallies[main].counts
+        if undefined := int((np.isnan(totals) | (counts == 0)).sum()):
             outcome.warnings.append(
-                f"{self.metric} is undefined for {undefined:,} of the {len(main.totals):,} test "
+                f"{main} is undefined for {undefined:,} of the {len(totals):,} test "
                 "sentences (too few words), which are left out of it."
             )
         return outcome
@@ -160,41 +182,44 @@ class TreeTask(Task):
 
         if condition not in self._fitters:
             train, dev = (
-                list(zip(self._parts[split].starts, self._gold[split, condition], strict=True))
+                list(zip(self._parts[split].starts, self._gold(split, condition), strict=True))
                 for split in ("train", "dev")
             )
             self._fitters[condition] = Structural(train, dev, x.device)
         return self._fitters[condition]
 
-    def probe(self, x: Tensor) -> Outcome:
-        import pandas as pd
-        import torch
+    def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Projection]:
+        from probing.probes.fitted import LayerProbes
 
-        from probing.metrics.trees import by_length
+        def fitted(condition: str) -> Projection:
+            published = self.recipe == "published"
+            return self._fitter(condition, x).fit(x, self.rank or RANK, self.spec.seed, published)
 
-        spec, outcome = self.spec, Outcome()
-        main: dict[tuple[str, str], Tally] = {}
-        for condition in ("task", "control"):
-            fitter = self._fitter(condition, x)
-            probe = fitter.fit(x, spec.rank or RANK, spec.seed, spec.recipe == "published")
-            for split, part in self._held_out.items():
-                points = probe.project(x, torch.from_numpy(part.rows).to(x.device))
-                predicted = by_length(self.predict, np.split(points, part.lengths.cumsum()[:-1]))
-                tallies = self.tallies(part, self._gold[split, condition], predicted)
-                main[split, condition] = tallies[self.metric]
+        probe = fitted("task")
+        return LayerProbes({("word", "linear"): probe}, fitted("control") if control else None)
+
+    def score(self, probes: LayerProbes[Projection], x: Tensor, only_test: bool = False) -> Outcome:
+        outcome, by_condition = Outcome(), {"task": probes.probes["word", "linear"]}
+        if probes.control is not None:
+            by_condition["control"] = probes.control
+        for split in ["test"] if only_test else self._held_out:
+            part, main = self._parts[split], {}
+            for condition, probe in by_condition.items():
+                predicted = self.apply(probe, x, part.rows, part.lengths)
+                tallies = self.tallies(part, self._gold(split, condition), predicted)
+                main[condition] = tallies[self.metrics[0].name]
                 outcome.scores += [
-                    score(metric, split, part.estimate(tally), condition=condition)
+                    score_row(metric, split, part.estimate(tally), condition=condition)
                     for metric, tally in tallies.items()
                 ]
                 if (split, condition) == ("test", "task"):
                     outcome.tables = self.details(part, predicted)
-                    outcome.probes = {f"word/linear/{k}": a for k, a in probe.arrays().items()}
-        for split, part in self._held_out.items():
-            gap = part.estimate(main[split, "task"]) - part.estimate(main[split, "control"])
-            outcome.scores.append(score("selectivity", split, gap))
-        task, control = main["test", "task"], main["test", "control"]
-        outcome.tables["by_sentence"] = pd.DataFrame(
-            {"sentence": self._parts["test"].numbers}
-            | {"task": task.totals, "control": control.totals, "count": task.counts}
-        )
+            if "control" in main:
+                gap = part.estimate(main["task"]) - part.estimate(main["control"])
+                outcome.scores.append(score_row("selectivity", split, gap))
+            if split == "test":
+                totals = {condition: tally.totals for condition, tally in main.items()}
+                outcome.tables["by_sentence"] = pd.DataFrame(
+                    {"sentence": part.numbers, **totals, "count": main["task"].counts}
+                )
         return outcome

@@ -1,18 +1,22 @@
 """Phrasal against prepositional verbs, after Kissane, Schilling and Krauss (2025)."""
 
+import string
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
 
-from probing.core.result import Outcome
+from probing.core.errors import ProbingError
+from probing.core.options import Switch
+from probing.core.scores import Outcome
 from probing.core.spec import RunSpec
-from probing.data.cleaning import cleaned
-from probing.data.corpus import Corpus, Sentence
+from probing.data.corpus import Sentence, spaced
 from probing.tasks.classify import Classify
 
 LEFT_TO_RIGHT = (
     "This model reads left to right, so the verb's vector has not seen its particle. "
     "Look at the particle and object views."
 )
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class Verbs(Classify):
@@ -20,14 +24,16 @@ class Verbs(Classify):
     title = "Multi-word verbs"
     order = 5
     needs = frozenset({"label", "particle"})
-    options = Classify.options | {"clean"}
     possible_views = ("word", "sentence", "particle", "object")
-    baseline_views: ClassVar[dict[str, str]] = {"particle": "particle"}
+    baseline_views: ClassVar[Mapping[str, str]] = {"particle": "particle"}
+    view_titles: ClassVar[Mapping[str, str]] = {"word": "verb"}
+    group_title = "verb"
 
-    def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
-        if spec.clean:
-            corpus = replace(corpus, sentences=tuple(map(cleaned, corpus.sentences)))
-        super().__init__(corpus, spec)
+    clean = Switch("The study's cleaning", "Lower case, and no punctuation.", default=True)
+
+    @classmethod
+    def prepared(cls, sentence: Sentence, spec: RunSpec) -> Sentence:
+        return cleaned(sentence) if cls.clean.of(spec) else sentence
 
     def family(self, sentence: Sentence) -> str:
         """The lexical verb: look, for both look up and look after."""
@@ -38,6 +44,30 @@ class Verbs(Classify):
         super().conclude(run, left_to_right)
         if left_to_right:
             run.warnings.append(LEFT_TO_RIGHT)
+
+
+def cleaned(sentence: Sentence) -> Sentence:
+    """The study's cleaning: no ASCII punctuation, single spaces, lower case. Marks move along."""
+    words: list[str] = []
+    moved: dict[int, int] = {}
+    apart = True
+    for i, (word, space) in enumerate(zip(sentence.words, sentence.spaces, strict=True)):
+        apart = apart or space
+        if bare := word.translate(_NO_PUNCTUATION).lower():
+            if apart:
+                words.append("")
+            words[-1] += bare  # do + n't becomes dont.
+            moved[i], apart = len(words) - 1, False
+    marks = {}
+    for view, span in sentence.marks.items():
+        left = [moved[i] for i in range(*span) if i in moved]
+        if not left:
+            raise ProbingError(
+                f"{sentence.place}: cleaning removes the whole {view}, which is only "
+                "punctuation. Correct the row, or use --no-clean."
+            )
+        marks[view] = (left[0], left[-1] + 1)
+    return replace(sentence, words=tuple(words), spaces=spaced(words).spaces, marks=marks)
 
 
 TASK = Verbs

@@ -3,155 +3,176 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from probing.core import limits
 from probing.core.errors import ProbingError
-from probing.core.result import Outcome
+from probing.core.scores import Metric, Outcome
 from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence
+from probing.data.text import Text
 from probing.metrics.intervals import Bootstrap
 from probing.probes import controls
-from probing.tasks.base import Task, plain_score, score
+from probing.probes.baselines import Lookup
+from probing.tasks import base
+from probing.tasks.base import Task, description_row, score_row
+from probing.tasks.description_length import description_length
+from probing.tasks.geometry import Geometry
 
 if TYPE_CHECKING:
-    import pandas as pd
     from torch import Tensor
 
-    from probing.probes.fitted import Classifier
-    from probing.tasks.classification import Geometry
+    from probing.probes.fitted import Classifier, LayerProbes, Network
+
+Integers = NDArray[np.int64]
 
 
 class WordLabelTask(Task):
-    kind = "words"
-    metric = "accuracy"
-    options = frozenset({"description_length"})
+    target = "word label"
+    metrics = (
+        base.ACCURACY,
+        base.SELECTIVITY,
+        base.GDV,
+        Metric("effective_rank", "effective rank", term="Effective rank"),
+        base.COMPRESSION,
+    )
+    tables = frozenset({"predictions", "by_sentence", "projected", "learning_curve"})
+
+    description_length = base.DESCRIPTION_LENGTH
 
     @abstractmethod
     def labels(self, sentence: Sentence) -> list[str | None]:
-        """None for a word that has no label, and is left out."""
+        """Each word's label. A word with None is left out."""
+
+    @classmethod
+    def layer_seconds(cls, words: float) -> float:
+        return 1.3 + 2.0 * words / 1e5
 
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
         super().__init__(corpus, spec)
-        sentences = corpus.sentences
-        self._names = [label for sentence in sentences for label in self.labels(sentence)]
-        self._words = [word for sentence in sentences for word in sentence.words]
-        self._sentence = np.repeat(np.arange(len(sentences)), [len(s.words) for s in sentences])
+        self._names = [label for s in self.corpus.sentences for label in self.labels(s)]
         self.classes = sorted({name for name in self._names if name is not None})
         if len(self.classes) > limits.CLASSES:
             raise ProbingError(
                 f"{corpus.name} has {len(self.classes):,} different labels, and the limit is "
                 f"{limits.CLASSES:,}. Check that its columns are in CoNLL-U's order."
             )
-        codes = {name: code for code, name in enumerate(self.classes)}
-        self._labels = np.array([-1 if name is None else codes[name] for name in self._names])
-        splits = np.array([s.split for s in sentences])[self._sentence]
-        self._rows = {
-            split: np.flatnonzero((splits == split) & (self._labels >= 0))
-            for split in ("train", "dev", "test")
-        }
-        for split in ("train", "test"):
-            if not len(self._rows[split]):
-                raise ProbingError(
-                    f"No word in the {split} split of {corpus.name} has the label to predict. "
-                    "Use more sentences, or another label."
-                )
-        self._held_out = [split for split in ("dev", "test") if len(self._rows[split])]
-        trained = set(self._labels[self._rows["train"]].tolist())
-        if unseen := [name for code, name in enumerate(self.classes) if code not in trained]:
-            self.warnings.append(
-                f"No probe can predict a label that the training data lacks: {', '.join(unseen)}."
+        self._rows = {split: self.text.items(split) for split in ("train", "dev", "test")}
+        self._require("test")
+
+    def _require(self, split: str) -> None:
+        if not len(self._rows[split]):
+            raise ProbingError(
+                f"No word in the {split} split of {self.corpus.name} has the label to predict. "
+                "Use more sentences, or another label."
             )
+
+    def check_training(self) -> None:
+        self._require("train")
+        trained = set(self.text.labels[self._rows["train"]])
+        self.warnings += base.unseen_labels([name for name in self.classes if name not in trained])
+
+    def _text_tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        sentences, words = super()._text_tables()
+        return sentences, words.assign(label=pd.Series(self._names))
 
     @cached_property
     def _bootstraps(self) -> dict[str, Bootstrap]:
-        return {s: Bootstrap(self._sentence[self._rows[s]], self.spec.seed) for s in self._held_out}
+        return {
+            split: Bootstrap(self.text.sentence_of[rows], self.spec.seed)
+            for split, rows in self._rows.items()
+            if split != "train" and len(rows)
+        }
 
     @cached_property
-    def _targets(self) -> NDArray[np.int64]:
-        """(words, 2): the label, and the control task's."""
-        trained = self._labels[self._rows["train"]]
-        control = controls.control_labels(self._words, trained, self.spec.seed)
-        return np.stack([self._labels, control], axis=1)
+    def _codes(self) -> Integers:
+        """(words, 2): the number of each word's class, or -1, and of its class in the control."""
+        numbers = {name: code for code, name in enumerate(self.classes)}
+        codes = np.array([-1 if name is None else numbers[name] for name in self._names])
+        words = self.text.words["word"].tolist()
+        control = controls.control_labels(words, codes[self._rows["train"]], self.spec.seed)
+        return np.stack([codes, control], axis=1)
 
-    @cached_property
-    def _geometry(self) -> Geometry:
-        from probing.tasks.classification import Geometry
-
-        items = np.flatnonzero(self._labels >= 0)
-        return Geometry(items, np.array(self.classes)[self._labels[items]], self.spec.seed)
-
-    def text(self) -> dict[str, pd.DataFrame]:
-        tables = super().text()
-        tables["words"]["label"] = self._names
-        return tables
-
-    def baselines(self) -> Outcome:
-        import pandas as pd
-
-        outcome = Outcome(warnings=self._geometry.warnings)
-        outcome.tables["projected"] = pd.DataFrame({"item": self._geometry.projected})
-        for probe, keys in (("majority", [""] * len(self._words)), ("word-type", self._words)):
-            right = (
-                controls.commonest_by_key(keys, self._labels, self._rows["train"]) == self._labels
-            )
+    def baselines(self, training: Text) -> Outcome:
+        train = training.items("train")
+        lookup = Lookup.fit(training.words["word"].to_numpy()[train], training.labels[train])
+        words, outcome = self.text.words["word"].to_numpy(), Outcome()
+        for name, baseline in (("majority", Lookup({}, lookup.majority)), ("word-type", lookup)):
             for split, bootstrap in self._bootstraps.items():
-                estimate = bootstrap.mean(right[self._rows[split]])
-                outcome.scores.append(score("accuracy", split, estimate, probe, "baseline"))
+                rows = self._rows[split]
+                accuracy = bootstrap.mean(baseline.predict(words[rows]) == self.text.labels[rows])
+                outcome.scores.append(score_row("accuracy", split, accuracy, name, "baseline"))
         return outcome
 
-    def probe(self, x: Tensor) -> Outcome:
-        import pandas as pd
-        import torch
-
+    def _networks(self, x: Tensor, codes: Integers, train: Integers) -> list[Network]:
+        """One for each column of `codes`."""
         from probing.probes.linear import Linear
-        from probing.tasks.classification import add_description_length
 
-        spec, outcome = self.spec, Outcome()
-        targets = torch.from_numpy(self._targets).to(x.device)
-        rows = {split: torch.from_numpy(part).to(x.device) for split, part in self._rows.items()}
-        linear = Linear(len(self.classes), spec.seed, spec.rank, spec.recipe == "published")
-        probes = linear.fit(x, targets, rows["train"], rows["dev"])
-        outcome.probes = {f"word/linear/{part}": a for part, a in probes[0].arrays().items()}
-        for split, bootstrap in self._bootstraps.items():
-            items = self._rows[split]
-            predicted = np.stack([probe.predict(x, rows[split]) for probe in probes], axis=1)
-            right = predicted == self._targets[items]
-            task, control = bootstrap.mean(right[:, 0]), bootstrap.mean(right[:, 1])
-            outcome.scores += [
-                score("accuracy", split, task),
-                score("accuracy", split, control, condition="control"),
-                score("selectivity", split, task - control),
-            ]
-        # The last split is the test split.
-        outcome.tables["predictions"] = pd.DataFrame(
-            {"item": items, "view": "word", "probe": "linear"}
-            | {"predicted": np.array(self.classes)[predicted[:, 0]]}
-        )
-        tallies = {"sentence": self._sentence[items], "task": right[:, 0], "control": right[:, 1]}
-        counted = pd.DataFrame({**tallies, "count": 1}).groupby("sentence", as_index=False)
-        outcome.tables["by_sentence"] = counted.sum()
-        self._geometry.add(outcome, x, "word")
-        outcome.scores.append(plain_score("effective_rank", self._geometry.effective_rank(x)))
-        if spec.description_length:
+        linear = Linear(len(self.classes), self.spec.seed, self.rank, self.recipe == "published")
+        return linear.fit(x, codes, train, self._rows["dev"])
 
-            def fit(y: Tensor, train: Tensor) -> Classifier:
-                return linear.fit(x, y, train, rows["dev"])[0]
+    def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Classifier]:
+        from probing.probes.fitted import Classifier, LayerProbes
 
-            for condition, y in zip(("task", "control"), targets.split(1, dim=1), strict=True):
-                add_description_length(
-                    outcome,
-                    partial(fit, y),
-                    x,
-                    y[:, 0],
-                    rows["train"],
-                    spec.seed,
-                    view="word",
-                    probe="linear",
-                    condition=condition,
-                )
+        # The two may share their steps, so the control is fitted even where it is not wanted.
+        networks = self._networks(x, self._codes, self._rows["train"])
+        probe, control_probe = (Classifier(tuple(self.classes), network) for network in networks)
+        return LayerProbes({("word", "linear"): probe}, control_probe if control else None)
+
+    def score(self, probes: LayerProbes[Classifier], x: Tensor, only_test: bool = False) -> Outcome:
+        outcome = Outcome()
+        for split in ["test"] if only_test else self._bootstraps:
+            rows, mean = self._rows[split], self._bootstraps[split].mean
+            predicted = probes.probes["word", "linear"].predict(x, rows)
+            right = {"task": predicted == self.text.labels[rows]}
+            accuracy = mean(right["task"])
+            outcome.scores.append(score_row("accuracy", split, accuracy))
+            if probes.control is not None:
+                right["control"] = probes.control.network.predict(x, rows) == self._codes[rows, 1]
+                memorised = mean(right["control"])
+                outcome.scores += [
+                    score_row("accuracy", split, memorised, condition="control"),
+                    score_row("selectivity", split, accuracy - memorised),
+                ]
+            if split == "test":
+                answers = {"item": rows, "view": "word", "probe": "linear", "predicted": predicted}
+                words = pd.DataFrame({"sentence": self.text.sentence_of[rows], **right, "count": 1})
+                outcome.tables["predictions"] = pd.DataFrame(answers)
+                outcome.tables["by_sentence"] = words.groupby("sentence", as_index=False).sum()
         return outcome
+
+    @classmethod
+    def predict(cls, probe: Classifier, x: Tensor, sentences: Sequence[Sentence]) -> pd.DataFrame:
+        return base.word_rows(sentences).assign(
+            predicted=probe.predict(x), probability=probe.probabilities(x).max(1)
+        )
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        items = np.flatnonzero(pd.notna(self.text.labels))
+        return Geometry(items, self.text.labels[items].astype(str), self.spec.seed)
+
+    def describe(self, x: Tensor) -> Outcome:
+        rank = description_row("effective_rank", self.geometry.effective_rank(x))
+        parts = [self.geometry.describe(x, "word"), Outcome([rank])]
+        if self.description_length:
+            parts += [self._online_code(x, "task", 0), self._online_code(x, "control", 1)]
+        return Outcome.joined(parts)
+
+    def _online_code(self, x: Tensor, condition: str, column: int) -> Outcome:
+        def fit(codes: Integers, train: Integers) -> Network:
+            return self._networks(x, codes[:, None], train)[0]
+
+        codes, train = self._codes[:, column], self._rows["train"]
+        row = {"view": "word", "probe": "linear", "condition": condition}
+        return description_length(partial(fit, codes), x, codes, train, self.spec.seed, **row)
+
+    def conclude(self, run: Outcome, left_to_right: bool) -> None:
+        run.tables["projected"] = pd.DataFrame({"item": self.geometry.projected})
+        run.warnings += self.geometry.warnings

@@ -1,17 +1,25 @@
 """Choices that live in the page's address, so that a link shows the same view."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from probing.core.spec import RunSpec
+from probing import experiments
 from probing.ui import notices
 
 T = TypeVar("T")
 
-_CARRIED = (*RunSpec.model_fields, "layer", "text", "run")
+_MAIN = ("task", "model", "data", "datasets", "layer", "text", "run")
+_OWN = {"sentence": {"probes"}}
+"""By page: parameters that mean something else there than the option of that name."""
+
+
+@cache
+def _carried(page: str) -> set[str]:
+    return {*_MAIN, *experiments.options_of(experiments.every())} - _OWN.get(page, set())
 
 
 def arrive(page: str) -> None:
@@ -25,7 +33,8 @@ def arrive(page: str) -> None:
 
 
 def _remember() -> None:
-    st.session_state["carried"] = {k: v for k, v in st.query_params.items() if k in _CARRIED}
+    carried = _carried(st.session_state["page"])
+    st.session_state["carried"] = {k: v for k, v in st.query_params.items() if k in carried}
 
 
 def get(name: str, default: str = "") -> str:
@@ -36,6 +45,11 @@ def put(**values: object) -> None:
     """None removes a value."""
     merged = {**st.query_params.to_dict(), **values}
     st.query_params.from_dict({k: str(v) for k, v in merged.items() if v is not None})
+    _remember()
+
+
+def clear() -> None:
+    st.query_params.clear()
     _remember()
 
 
@@ -85,9 +99,10 @@ def select(
     title: Callable[[T], str] = str,
     resets: Sequence[str] = (),
     quiet: bool = False,
+    about: str | None = None,
 ) -> T:
     value = read(name, options, default, quiet)
-    st.selectbox(label, options, format_func=title, **bound(name, value, resets))
+    st.selectbox(label, options, format_func=title, help=about, **bound(name, value, resets))
     return value
 
 
@@ -109,6 +124,32 @@ def switch(
             **bound(name, value, resets),
         )
     return value
+
+
+def read_several(name: str, options: Sequence[str], default: Sequence[str]) -> list[str]:
+    """The address's values, which are separated by "|", if all are among the options."""
+    values = list(dict.fromkeys(get(name).split("|"))) if get(name) else list(default)
+    if set(values) <= set(options):
+        return values
+    fall_back(name, ", ".join(default))
+    return list(default)
+
+
+def multiselect(
+    label: str,
+    name: str,
+    options: Sequence[str],
+    values: list[str],
+    title: Callable[[str], str],
+    about: str,
+    resets: Sequence[str],
+    free: bool = False,
+) -> None:
+    """An emptied box goes back to its default. If it is `free`, further options can be typed."""
+    arguments = bound(name, values, resets, lambda chosen: "|".join(chosen) or None)
+    st.multiselect(
+        label, options, format_func=title, help=about, accept_new_options=free, **arguments
+    )
 
 
 def toggle(

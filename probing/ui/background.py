@@ -6,11 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from probing.core.result import RunResult, Score
+from probing import experiments
 from probing.core.spec import RunSpec
-from probing.models import families
-from probing.reporting import curves
-from probing.runs import estimate
+from probing.runs import cost
 from probing.runs.jobs import BOARD, Job, Lane
 from probing.ui import classroom, notices, show
 
@@ -30,7 +28,7 @@ def start(
 
 def progress(job: Job) -> None:
     status = job.status()
-    left = f", about {estimate.duration(status['left'])} left" if status.get("left") else "…"
+    left = f", about {cost.duration(status['left'])} left" if status.get("left") else "…"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         share = min(1.0, status.get("share") or 0.0)
         st.progress(share, notices.text(f"{job.title}. {status['stage']}{left}"))
@@ -40,24 +38,24 @@ def progress(job: Job) -> None:
 
 
 @st.fragment(run_every=1.0)
-def follow(job: Job, curve: bool = False, ready: Callable[[], bool] = bool) -> None:
+def follow(job: Job, curve: bool = False, ready: Callable[[], bool] | None = None) -> None:
     """Show a job's progress, and draw the page again when it ends or is `ready`."""
-    if not job.active or ready():
+    if not job.active or (ready is not None and ready()):
         st.rerun()
     progress(job)
-    partial = [Score(*row) for row in job.status().get("scores", ())]
-    if curve and partial and job.spec:
-        show.figure(curves.scores(RunResult(job.spec, partial)), "partial")
+    if curve and (partial := job.run_so_far()):
+        show.figure(experiments.of(partial.spec).chart(partial), "partial")
 
 
-def fetch(label: str, key: str, task: Callable[..., Any], name: str) -> None:
+def fetch(what: str, task: Callable[..., Any], argument: object) -> None:
     """A button that starts a download, and then its progress."""
-    job = BOARD.get(f"fetch-{name}")
+    key = f"fetch-{what}"
+    job = BOARD.get(key)
     if not (job and job.active) and st.button(
-        notices.text(label), key=key, icon=":material/download:"
+        notices.text(f"Download {what}"), key=show.next_key(), icon=":material/download:"
     ):
         classroom.check_job()
-        job = start(f"fetch-{name}", f"Getting {families.title(name)}", "side", None, task, name)
+        job = start(key, f"Getting {what}", "side", None, task, argument)
     if job and job.active:
         follow(job)
     elif job and job.error:

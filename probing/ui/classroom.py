@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from probing.api import datasets, requests
 from probing.core import limits
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
-from probing.data import datasets
-from probing.data.named import NAMED
+from probing.data import saved
 from probing.models import families
-from probing.runs import lookup
 from probing.runs.jobs import BOARD
 
 VISITOR_COOKIE = "probing_visitor"
-_MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small")
-_DATA = ("starter", "ewt", "starter-verbs")
+_MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small", "xlm-roberta-base")
+_DATA = ("starter", "ewt", "starter-verbs", "pud-en", "pud-fr", "pud-zh")
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,11 @@ _open: list[Classroom] = []
 
 def open_class(models: Sequence[str], data: Sequence[str]) -> Classroom:
     for name in data:
-        datasets.describe(name)
+        datasets.resolve(name).measured()
     listed = Classroom(
         secrets.token_urlsafe(9),
-        tuple(map(lookup.model_name, models or _MODELS)),
-        tuple(map(lookup.data_name, data or _DATA)),
+        tuple(families.resolve(name).name for name in models or _MODELS),
+        tuple(map(datasets.absolute, data or _DATA)),
     )
     _open[:] = [listed]
     return listed
@@ -62,7 +61,7 @@ def upload_prefix() -> str:
 
 
 def uploads() -> list[str]:
-    return [name for name in datasets.saved_names() if name.startswith(upload_prefix())]
+    return [name for name in saved.names() if name.startswith(upload_prefix())]
 
 
 def models() -> list[str]:
@@ -72,11 +71,16 @@ def models() -> list[str]:
 
 def data() -> list[str]:
     room = current()
-    return list(dict.fromkeys([*(room.data if room else NAMED), *uploads()]))
+    return list(dict.fromkeys([*(room.data if room else datasets.NAMED), *uploads()]))
 
 
 def may_see(spec: RunSpec | None) -> bool:
-    return spec is None or not current() or (spec.model in models() and spec.data in data())
+    if spec is None or not current():
+        return True
+    try:
+        return spec.model in models() and set(requests.every_dataset(spec)) <= set(data())
+    except ProbingError:  # Its task is not installed here.
+        return False
 
 
 def check_job(seconds: float = 0) -> None:

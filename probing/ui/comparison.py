@@ -3,10 +3,11 @@
 import streamlit as st
 
 from probing.core.errors import ProbingError
+from probing.core.options import declared
 from probing.core.spec import RunSpec
 from probing.models import families
-from probing.runs import lookup
 from probing.studies.recurrence import compare
+from probing.tasks.base import Task
 from probing.ui import address, classroom, running, sidebar
 
 
@@ -19,7 +20,7 @@ def _models() -> list[str]:
     usual = [
         m for m in dict.fromkeys([*compare.DEFAULT_MODELS, address.get("model")]) if m in known
     ]
-    chosen = list(dict.fromkeys(map(lookup.model_name, given)))[:4] or (
+    chosen = list(dict.fromkeys(families.resolve(name).name for name in given))[:4] or (
         usual if len(usual) > 1 else known[:2]
     )
     st.multiselect(
@@ -36,8 +37,9 @@ def _models() -> list[str]:
 def compared_runs() -> compare.Runs:
     """Show the choice of several models, and return their runs. Until then, the page stops here."""
     with st.sidebar:
-        models, data = _models(), sidebar.dataset(lambda task: task.kind == "trees", "ewt")
-        chosen = sidebar.options(frozenset())
+        offered = sidebar.on_page("trees")
+        models, data = _models(), sidebar.dataset(offered, "ewt")
+        chosen = sidebar.options(declared(RunSpec, Task), offered[0])
     if len(models) < 2:
         raise ProbingError("A comparison takes two to four models. Add one in the sidebar.")
     specs = [

@@ -6,19 +6,21 @@ from functools import lru_cache
 
 import streamlit as st
 
-from probing import inspection, tasks
+from probing import experiments, tasks
+from probing.api import datasets, fetching
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult
 from probing.core.spec import RunSpec
-from probing.data import datasets
+from probing.data import named
 from probing.data.corpus import Sentence
 from probing.data.readers.typed import read_typed
-from probing.inspection import Inspection
+from probing.inspection.choice import probe_runs
 from probing.inspection.examples import Example, precomputed
+from probing.inspection.findings import Inspection
 from probing.models import families
-from probing.reporting import names, request_text
+from probing.reporting import names
 from probing.runs import store
-from probing.ui import address, background, classroom, notices, running, work
+from probing.runs.result import Run
+from probing.ui import address, background, classroom, notices, running
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Side:
     notes: list[str]
 
 
-def choose_probes(model: str) -> RunResult | None:
+def choose_probes(model: str) -> Run | None:
     own = {
         r.id: r
         for r in store.listing(store.root())[0] + store.listing(store.PRECOMPUTED)[0]
@@ -39,7 +41,7 @@ def choose_probes(model: str) -> RunResult | None:
     }
     titles = {
         "": "EWT, or else starter",
-        **{id_: request_text.request(result.spec) for id_, result in own.items()},
+        **{id_: experiments.title(result.spec) for id_, result in own.items()},
     }
     return own.get(
         address.select(
@@ -74,7 +76,7 @@ def text_box(label: str, name: str, text: str) -> None:
 
 @lru_cache(maxsize=3)
 def _treebank(data: str, fingerprint: str | None) -> dict[str, Sentence]:
-    return {sentence.text: sentence for sentence in datasets.locate(data).load().sentences}
+    return {sentence.text: sentence for sentence in datasets.resolve(data).load().sentences}
 
 
 def _from_treebank(text: str) -> tuple[Sentence, str] | None:
@@ -83,7 +85,7 @@ def _from_treebank(text: str) -> tuple[Sentence, str] | None:
     if classroom.current() and data not in classroom.data():
         return None
     try:
-        dataset = datasets.describe(data)
+        dataset = datasets.resolve(data).measured()
         if not dataset.at_hand or "label" in dataset.offers:
             return None
         sentence = _treebank(data, dataset.fingerprint()).get(text)
@@ -97,17 +99,20 @@ def _inspected(
     words: tuple[str, ...],
     spaces: tuple[bool, ...],
     tags: tuple[str, ...],
-    results: tuple[RunResult, ...],
+    results: tuple[Run, ...],
 ) -> Inspection:
-    return inspection.read(Sentence(words, spaces, tags=tags), results)
+    from probing.inspection import reader
+
+    model = families.resolve(results[0].spec.model)
+    return reader.read(Sentence(words, spaces, tags=tags), model, results)
 
 
-def side(text: str, model: str, chosen: RunResult | None) -> Side:
+def side(text: str, model: str, chosen: Run | None) -> Side:
     """If probes or the model are lacking, the page offers to get them, and stops here."""
     sentence, notes = read_typed(text)
     sentence, truth = _from_treebank(text) or (sentence, "gold")
     try:
-        results = inspection.probe_runs(model, chosen)
+        results = probe_runs(families.resolve(model), chosen)
     except ProbingError:
         if chosen is not None or "starter" not in classroom.data():
             raise
@@ -115,7 +120,7 @@ def side(text: str, model: str, chosen: RunResult | None) -> Side:
     if chosen is None and "starter" in classroom.data():
         lacking = {"pos", "distance", "depth"} - {result.spec.task for result in results}
         specs = [
-            RunSpec(task=task, model=model, data="starter")
+            RunSpec.of(task=task, model=model, data="starter")
             for task in tasks.tasks()
             if task in lacking
         ]
@@ -128,12 +133,12 @@ def side(text: str, model: str, chosen: RunResult | None) -> Side:
         notices.info(
             f"A sentence of your own needs the model {model}, which is not on this machine yet."
         )
-        background.fetch(f"Download {model}", f"fetch-{model}", work.fetch_model, model)
+        background.fetch(model, fetching.fetch_model, model)
         st.stop()
     else:
         with st.spinner("Reading the sentence. The first one loads the model."), families.LOCK:
             found = _inspected(sentence.words, sentence.spaces, sentence.tags, results)
-    fitted = ", ".join(dict.fromkeys(datasets.title(result.spec.data) for result in results))
+    fitted = ", ".join(dict.fromkeys(named.title(result.spec.data) for result in results))
     return Side(
         text, model, sentence, truth, found, [f"Probes fitted on {fitted}.", *notes, *found.notes]
     )

@@ -7,12 +7,12 @@ from typing import Any
 
 import streamlit as st
 
+from probing.api import datasets
 from probing.core import files, paths
 from probing.core.errors import ProbingError
-from probing.data import datasets
 from probing.reporting.plots.chart import Table
 from probing.runs.jobs import BOARD
-from probing.ui import background, classroom, notices, show, work
+from probing.ui import background, classroom, notices, show, workers
 from probing.ui.uploads import name_box, open_links, stored
 
 
@@ -25,8 +25,9 @@ def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, n
     try:
         sources = [stored(file, scratch / str(i)) for i, file in enumerate(uploads)]
         options = {"max_per_verb": most, "verbs": verbs and stored(verbs, scratch / "verbs")}
-        sources += [Path(path).expanduser()] * bool(path)
-        task = partial(work.mine, sources, name, options, scratch)
+        if path:
+            sources.append(Path(path).expanduser())
+        task = partial(workers.mine, sources, name, options, scratch)
         job = background.start(
             f"mine-{name}", f"Mining {name}", "side", None, task, scratch=scratch
         )

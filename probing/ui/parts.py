@@ -1,64 +1,84 @@
 """Sections that appear on more than one page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from probing.core.result import RunResult
+from probing import tasks
+from probing.data import named
 from probing.reporting import curves, geometry, names
 from probing.reporting.text import text_of
+from probing.runs import layouts
 from probing.runs.jobs import BOARD
-from probing.ui import address, background, notices, running, show, work
+from probing.runs.result import Run
+from probing.ui import address, background, notices, running, show
 
 
-def view(result: RunResult) -> str:
+def view(result: Run) -> str:
     titles = {name: names.capital(names.view(result, name)) for name in result.views}
     return address.switch("Vector", "view", titles, ("cell",), quiet=True)
 
 
-def metric_and_split(result: RunResult) -> tuple[str, str]:
-    return (
-        address.switch("Metric", "metric", names.titles(curves.metrics(result)), quiet=True),
-        address.switch("Split", "split", names.titles(curves.splits(result)), quiet=True),
+def metric(result: Run, offered: Sequence[str]) -> str:
+    titles = {name: names.capital(names.metric(result, name).title) for name in offered}
+    return address.switch("Metric", "metric", titles, quiet=True)
+
+
+def metric_and_split(result: Run) -> tuple[str, str]:
+    titles = names.titles(curves.splits(result)) | {data: data for data in result.info.further_data}
+    return metric(result, curves.metrics(result)), address.switch(
+        "Split", "split", titles, quiet=True
     )
 
 
-def projection(result: RunResult, layer: int, chosen: str) -> dict[str, Any]:
-    """UMAP, with PCA in its place until the worker has it. Returns the chart's choices."""
+def available_method(result: Run, method: str, layer: int, view: str) -> str:
+    """The projection to draw: PCA stands in for UMAP until a worker has made that."""
+    if method != "umap" or geometry.has_umap(result, layer, view):
+        return method
+    key = f"umap-{result.id}"
+    job = BOARD.get(key)
+    if job is None or job.state == "done" or (not job.active and st.button("Try UMAP again")):
+        title = f"UMAP of {names.subject(result)}"
+        job = background.start(key, title, "side", result.spec, layouts.add_umap, result.folder)
+    if job.active:
+        st.caption("PCA is shown until UMAP arrives. Its first start can take two minutes.")
+        background.follow(job, ready=lambda: geometry.has_umap(result, layer, view))
+    elif job.error:
+        notices.error(job.error)
+    return "pca"
+
+
+def method() -> str:
+    return address.switch("Projection", "method", {"umap": "UMAP", "pca": "PCA"})
+
+
+def projection(result: Run, layer: int, chosen: str) -> dict[str, Any]:
+    """A layer's points, with their controls. Returns the chart's choices."""
     choices: dict[str, Any] = {"layer": layer, "view": chosen}
     with running.with_text():
         sentences = text_of(result).sentences
         with st.container(horizontal=True):
-            method = address.switch("Projection", "method", {"umap": "UMAP", "pca": "PCA"})
-            colours = {"class": "Class"}
+            choices["method"], colours = method(), {"class": "Class"}
             if "group" in sentences and 1 < sentences["group"].nunique() <= 60:
-                colours["group"] = "Verb" if "particle" in result.views else "Group"
-            choices |= {
-                "method": method,
-                "colour": address.switch("Colour by", "colour", colours, quiet=True),
-            }
-        if method == "umap" and not geometry.has_umap(result, layer, chosen):
-            method, job = "pca", BOARD.get(f"umap-{result.id}")
-            if (
-                job is None
-                or job.state == "done"
-                or (not job.active and st.button("Try UMAP again"))
-            ):
-                title = f"UMAP of {names.subject(result)}"
-                job = background.start(
-                    f"umap-{result.id}", title, "side", result.spec, work.umap, result.folder
-                )
-            if job.active:
-                st.caption("PCA is shown until UMAP arrives. Its first start can take two minutes.")
-                background.follow(job, ready=lambda: geometry.has_umap(result, layer, chosen))
-            elif job.error:
-                notices.error(job.error)
-        show.chart(geometry.projection(result, layer, chosen, method, choices["colour"]))
+                colours["group"] = names.capital(tasks.task(result.spec.task).group_title)
+            choices["colour"] = address.switch("Colour by", "colour", colours, quiet=True)
+        drawn = available_method(result, choices["method"], layer, chosen)
+        show.chart(geometry.projection(result, layer, chosen, drawn, choices["colour"]))
     return choices
 
 
-def examples(result: RunResult, found: pd.DataFrame) -> None:
+def subject(result: Run) -> dict[str, str]:
+    """The run's model and dataset for an address, as far as a page can find them by name."""
+    if named.in_memory(result.spec.model):
+        return {}
+    if named.in_memory(result.spec.data) or len(result.spec.datasets) > 1:
+        return {"model": result.spec.model}
+    return {"model": result.spec.model, "data": result.spec.data}
+
+
+def examples(result: Run, found: pd.DataFrame) -> None:
     """The sentences of some of a run's predictions, with the word marked."""
     text = text_of(result)
     rows = found.head(show.MOST_EXAMPLES).to_dict("records")
@@ -68,8 +88,7 @@ def examples(result: RunResult, found: pd.DataFrame) -> None:
             for row in rows
         ),
         len(found),
-        model=result.spec.model,
-        data=result.spec.data,
+        **subject(result),
     )
 
 
@@ -105,7 +124,7 @@ def test_sentence(sentences: pd.DataFrame, example: int, measure: str = "") -> i
     }
     with right:
         label = (
-            f"Test sentence ({len(found):,}" + ", the first 200 listed" * (len(found) > 200) + ")"
+            f"Test sentence ({len(found):,}{', the first 200 listed' if len(found) > 200 else ''})"
         )
         st.selectbox(
             label, list(titles), format_func=titles.__getitem__, **address.bound("sentence", number)

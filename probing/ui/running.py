@@ -2,34 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import streamlit as st
 
+from probing import experiments
+from probing.api import requests
 from probing.core import files
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult
 from probing.core.spec import RunSpec
-from probing.data import datasets
 from probing.models import families
-from probing.reporting import request_text, summary
+from probing.reporting import summary
 from probing.reporting.text import NeedsDownload
-from probing.runs import estimate, lookup, store
+from probing.runs import cost, lookup, store
 from probing.runs.jobs import BOARD, Job, Lane
-from probing.ui import address, classroom, notices, work
+from probing.runs.request import Request
+from probing.runs.result import Run
+from probing.ui import address, classroom, notices, workers
 from probing.ui.background import fetch, follow, start
 
 QUICK_SECONDS = 60
 
 
-def _key(spec: RunSpec) -> str:
-    return f"run-{spec.key}-{files.digest(datasets.locate(spec.data).fingerprint())[:8]}"
+def _key(request: Request) -> str:
+    data = files.digest([dataset.fingerprint() for dataset in request.datasets])
+    return f"run-{request.spec.key}-{data[:8]}"
 
 
-def _start_run(spec: RunSpec) -> Job:
-    seconds = estimate.estimate(spec).seconds
+def _start_run(request: Request) -> Job:
+    spec, seconds = request.spec, requests.estimate(request).seconds
     classroom.check_job(seconds)
     lane: Lane = "quick" if seconds < QUICK_SECONDS else "long"
-    return start(_key(spec), request_text.request(spec), lane, spec, work.run, spec)
+    return start(_key(request), experiments.title(spec), lane, spec, workers.run, spec)
 
 
 def _model_notices(specs: Sequence[RunSpec]) -> None:
@@ -38,51 +42,51 @@ def _model_notices(specs: Sequence[RunSpec]) -> None:
             notices.caption(notice)
 
 
-def _offer(specs: Sequence[RunSpec], costs: Sequence[estimate.Estimate], again: bool) -> None:
-    seconds, first = sum(cost.seconds for cost in costs), costs[0]
-    per_model = {spec.model: cost for spec, cost in zip(specs, costs, strict=True)}.values()
-    disk, download = (
-        sum(getattr(c, f) for c in per_model) for f in ("disk_bytes", "download_bytes")
-    )
+def _offer(wanted: Sequence[Request], costs: Sequence[cost.Cost], again: bool) -> None:
+    specs, seconds = [request.spec for request in wanted], sum(own.seconds for own in costs)
+    per_model = {spec.model: own for spec, own in zip(specs, costs, strict=True)}.values()
+    disk = cost.size(sum(own.disk_bytes for own in per_model))
+    download = sum(own.download_bytes for own in per_model)
     notices.info(
-        f"Not computed yet: {'; '.join(request_text.request(spec) for spec in specs)}. "
-        f"It takes up to about {estimate.duration(seconds)} on this machine's CPU, and "
-        f"{estimate.size(disk)} of disk"
-        + f", after a download of {estimate.size(download)}" * bool(download)
-        + "."
+        f"Not computed yet: {'; '.join(map(experiments.title, specs))}. "
+        f"It takes up to about {cost.duration(seconds)} on this machine's CPU, and {disk} of disk"
+        + (f", after a download of {cost.size(download)}." if download else ".")
     )
     _model_notices(specs)
     with st.container(horizontal=True):
         run = st.button("Try again" if again else "Run", type="primary")
-        smaller = [n for n in (4000, 1000, 400, 200) if 3 * n <= first.sentences]
-        quick = [
-            n for n in smaller if estimate.estimate(specs[0].but(limit=n)).seconds < QUICK_SECONDS
-        ]
+        smaller = [n for n in (4000, 1000, 400, 200) if 3 * n <= costs[0].sentences]
+        samples = {n: replace(wanted[0], spec=specs[0].but(limit=n)) for n in smaller}
+        quick = [n for n in smaller if requests.estimate(samples[n]).seconds < QUICK_SECONDS]
         for limit in quick[:1] or smaller[-1:]:
             label = f"Quicker: a sample of {limit:,} training sentences"
             st.button(label, on_click=address.put, kwargs={"limit": limit})
     if run:
-        for spec in specs:
-            _start_run(spec)
+        for request in wanted:
+            _start_run(request)
         st.rerun()
 
 
-def results(specs: Sequence[RunSpec]) -> list[RunResult] | None:
+def results(specs: Sequence[RunSpec]) -> list[Run] | None:
     """The runs, if all are there. If not, they are started or offered."""
-    found = [lookup.best_known(spec) for spec in specs]
-    missing = [spec for spec, result in zip(specs, found, strict=True) if result is None]
+    wanted = list(map(requests.resolve, specs))
+    found = list(map(lookup.best_known, wanted))
+    missing = [request for request, result in zip(wanted, found, strict=True) if result is None]
     if not missing:
         return [result for result in found if result is not None]
-    jobs = [BOARD.get(_key(spec)) for spec in missing]
-    idle = [spec for spec, job in zip(missing, jobs, strict=True) if job is None or not job.active]
+    jobs = [BOARD.get(_key(request)) for request in missing]
+    idle = [one for one, job in zip(missing, jobs, strict=True) if job is None or not job.active]
     stopped = [job for job in jobs if job and job.state in ("failed", "cancelled")]
     for message in dict.fromkeys(job.error for job in stopped):
-        notices.error(message) if message else st.caption("Cancelled. What was finished is kept.")
+        if message:
+            notices.error(message)
+        else:
+            st.caption("Cancelled. What was finished is kept.")
     active = [job for job in jobs if job and job.active]
     if idle:
-        costs = [estimate.estimate(spec) for spec in idle]
+        costs = list(map(requests.estimate, idle))
         with notices.caught():
-            if not stopped and sum(cost.seconds for cost in costs) < QUICK_SECONDS:
+            if not stopped and sum(own.seconds for own in costs) < QUICK_SECONDS:
                 active += map(_start_run, idle)
             else:
                 _offer(idle, costs, bool(stopped))
@@ -91,22 +95,22 @@ def results(specs: Sequence[RunSpec]) -> list[RunResult] | None:
     return None
 
 
-def result(spec: RunSpec) -> RunResult | None:
+def result(spec: RunSpec) -> Run | None:
     found = results([spec])
     if found:
         provenance(found[0])
     return found[0] if found else None
 
 
-def provenance(*shown: RunResult) -> None:
+def provenance(*shown: Run) -> None:
     """Where the runs were computed, with their notes, and a button to recompute shipped ones."""
-    specs = [result.spec for result in shown if store.is_precomputed(result)]
-    jobs = [job for spec in specs if (job := BOARD.get(_key(spec)))]
+    shipped = [requests.resolve(result.spec) for result in shown if store.is_precomputed(result)]
+    jobs = [job for request in shipped if (job := BOARD.get(_key(request)))]
     with st.container(horizontal=True, vertical_alignment="center"):
-        if specs:
+        if shipped:
             st.badge("Precomputed", color="gray")
         st.caption(notices.text(summary.provenance(shown[0])), width="content")
-        asked = specs and st.button(
+        asked = shipped and st.button(
             "Recompute",
             type="tertiary",
             icon=":material/refresh:",
@@ -119,7 +123,7 @@ def provenance(*shown: RunResult) -> None:
                     st.markdown(notices.text(note))
     if asked:
         with notices.caught():
-            jobs = list(map(_start_run, specs))
+            jobs = list(map(_start_run, shipped))
     for job in jobs:
         if job.active:
             follow(job)
@@ -134,10 +138,11 @@ def with_text() -> Iterator[None]:
     try:
         yield
     except NeedsDownload as lack:
+        names = ", ".join(lack.names)
         notices.info(
-            f"This view needs the sentences of {lack.data}, which are not shipped with the scores."
+            f"This view needs the sentences of {names}, which are not shipped with the scores."
         )
         with notices.caught():
-            fetch(f"Download {lack.data}", "fetch-data", work.fetch_data, lack.data)
+            fetch(names, workers.fetch_datasets, lack.names)
     except ProbingError as refusal:
         notices.error(refusal)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from probing.core import paths
 from probing.data.corpus import Sentence
-from probing.reporting import formats, markup
+from probing.reporting import export, markup
 from probing.reporting.plots import arcs, latex
 from probing.reporting.plots.chart import Chart, Table, plain
 from probing.ui import address, glossary, notices
@@ -20,7 +20,7 @@ Files = Mapping[str, tuple[str, Callable[[], bytes | str]]]
 MOST_EXAMPLES = 40
 
 
-def _key() -> str:
+def next_key() -> str:
     """The same for the same place on the page, so that a chart is updated and not replaced."""
     st.session_state["shown"] += 1
     return f"shown-{st.session_state['page']}-{st.session_state['shown']}"
@@ -64,7 +64,7 @@ def figure(content: Chart, key: str, on_click: Callable[[], None] | None = None)
 
 
 def chart(content: Chart, on_click: Callable[[Mapping[str, Any]], None] | None = None) -> None:
-    key, name = _key(), _file_name(content.title)
+    key, name = next_key(), _file_name(content.title)
     pictures = "".join(
         f'<button class="picture" data-chart="{key}" data-format="{kind}" data-name="{name}" '
         f'data-title="{escape(plain(content.title))}">{kind.upper()}</button>'
@@ -77,7 +77,7 @@ def chart(content: Chart, on_click: Callable[[Mapping[str, Any]], None] | None =
                 on_click(point)
 
     with st.container(gap="xxsmall"):
-        data: Files = {"Data as CSV": (f"{name}.csv", lambda: formats.chart_csv(content))}
+        data: Files = {"Data as CSV": (f"{name}.csv", lambda: export.chart_csv(content))}
         _heading(content.title, content.terms, key, data, pictures)
         figure(content, key, clicked if on_click else None)
         notices.caption(content.reading)
@@ -97,11 +97,11 @@ def charts(contents: Iterable[Chart], across: int = 3) -> None:
 def table(content: Table) -> None:
     name = _file_name(content.title)
     files: Files = {
-        "CSV": (f"{name}.csv", lambda: formats.as_csv(content.header, content.rows)),
+        "CSV": (f"{name}.csv", lambda: export.as_csv(content.header, content.rows)),
         "LaTeX": (f"{name}.tex", lambda: latex.booktabs(content)),
     }
     with st.container(gap="xsmall"):
-        _heading(content.title, content.terms, _key(), files)
+        _heading(content.title, content.terms, next_key(), files)
         st.html(f'<div class="wide tall" tabindex="0">{markup.table(content)}</div>')
         if content.note:
             notices.caption(content.note)
@@ -116,7 +116,7 @@ def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = No
     # A long sentence scrolls, where shrinking would make it unreadable.
     room = 42 * len(content.words)
     with st.container(gap="xsmall"):
-        _heading(title, ("UUAS",), _key(), files)
+        _heading(title, ("UUAS",), next_key(), files)
         # st.html would strip the SVG. Inside one line of HTML, Markdown reads nothing.
         picture = f'<div style="min-width:{room}px">{arcs.svg(content)}</div>'
         st.markdown(f'<div class="wide arcs">{picture}</div>', unsafe_allow_html=True)
@@ -126,12 +126,14 @@ def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = No
 def examples(
     found: Iterable[tuple[Sentence, Sequence[int], str]], total: int, **choices: str
 ) -> None:
-    """Sentences with some words marked and a remark, each with a link to inspect it."""
+    """Sentences with marked words and a remark. With `choices`, each links to its inspection."""
     items = ""
     for sentence, positions, remark in found:
-        link = escape(address.link("sentence", text=sentence.text, **choices))
         items += f"<li>{markup.marked(sentence, positions)}<small>{escape(remark)} "
-        items += f'<a href="{link}">inspect</a></small></li>'
+        if choices:
+            link = escape(address.link("sentence", text=sentence.text, **choices))
+            items += f'<a href="{link}">inspect</a>'
+        items += "</small></li>"
     if items:
         st.html(f'<div class="wide tall" tabindex="0"><ul class="examples">{items}</ul></div>')
     st.caption(

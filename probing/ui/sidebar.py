@@ -1,49 +1,39 @@
 """The shared choices: model, dataset, task, options and layer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 import streamlit as st
 
-from probing import tasks
+from probing import experiments
+from probing.api import datasets
+from probing.core import options as declared
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult
-from probing.core.spec import Pooling, Precision, Recipe, RunSpec
-from probing.data import datasets
-from probing.inspection import DEFAULT_MODEL
+from probing.core.spec import RunSpec
+from probing.data import named
+from probing.experiments.base import Experiment
+from probing.inspection.choice import DEFAULT_MODEL
 from probing.models import families
-from probing.reporting import request_text
-from probing.runs import lookup, store
-from probing.tasks.base import Task
+from probing.runs import store
+from probing.runs.result import Run
+from probing.tasks.base import FromData
 from probing.ui import address, classroom, notices, running
 
-Suits = Callable[[type[Task]], bool]
-
 _OF_A_RUN = ("run",)
-_SWITCHES = {
-    "random_weights": ("Random weights", "Also probe the same architecture, untrained."),
-    "description_length": ("Description length", "Add online coding and its learning curve."),
-    "cross_validate": ("Cross-validation", "Add five folds that keep each group on one side."),
-    "clean": ("The study's cleaning", "Lower case, and no punctuation."),
-    "start_token": ("Start token", "Add one where the tokenizer adds none, as GPT-2's does not."),
-}
-_LISTS = {
-    "recipe": ("Training recipe", Recipe),
-    "pooling": ("Pieces of a word", Pooling),
-    "precision": ("Precision", Precision),
-}
-_NUMBERS = {
-    "limit": ("Training sentences", "all"),
-    "rank": ("Probe rank", "default"),
-    "seed": ("Seed", "0"),
-}
+_OF_A_DATASET = (*_OF_A_RUN, "sentence", "feature", "limit", "cell")
+
+
+def on_page(page: str) -> list[Experiment]:
+    """One for each task whose runs this page shows."""
+    return [experiment for experiment in experiments.every() if page in experiment.pages]
 
 
 def known_models() -> list[str]:
     """Those on offer, then those that the user has runs of."""
     own = [] if classroom.current() else [r.spec.model for r in store.listing(store.root())[0]]
-    return list(dict.fromkeys([*classroom.models(), *own]))
+    names = dict.fromkeys([*classroom.models(), *own])
+    return [name for name in names if not named.in_memory(name)]
 
 
 def _open_select(
@@ -69,22 +59,31 @@ def _open_select(
 def model(label: str = "Model", name: str = "model", default: str = DEFAULT_MODEL) -> str:
     options, given = known_models(), address.get(name)
     free = given and given.isprintable() and not classroom.current()
-    value = lookup.model_name(given) if free else address.read(name, options, default)
-    about = "Choose one, or type any Hugging Face name or a folder."
+    value = families.resolve(given).name if free else address.read(name, options, default)
+    about = "Choose one, or type a folder or any Hugging Face name, perhaps as NAME@REVISION."
     _open_select(label, name, options, value, families.title, about, (*_OF_A_RUN, "layer"))
     return value
 
 
-def _fitting(data: str, suits: Suits) -> list[type[Task]]:
-    return [task for task in tasks.fitting(datasets.describe(data).offers) if suits(task)]
+def _fitting(data: Sequence[str], offered: Sequence[Experiment]) -> list[Experiment]:
+    """The experiments that can run on all these datasets."""
+    offers = [datasets.resolve(name).measured().offers for name in data]
+    return [one for one in offered if all(one.needs <= own for own in offers)]
 
 
-def dataset(suits: Suits, default: str = "") -> str:
-    """A dataset on which one of the page's tasks can run."""
-    options = []
+def _suited(offered: Sequence[Experiment]) -> list[str]:
+    """The datasets on offer on which one of these experiments can run."""
+    found = []
     for name in classroom.data():
         with notices.caught():
-            options += [name] * bool(_fitting(name, suits))
+            if _fitting([name], offered):
+                found.append(name)
+    return found
+
+
+def dataset(offered: Sequence[Experiment], default: str = "") -> str:
+    """A dataset on which one of the page's experiments can run."""
+    options = _suited(offered)
     if not options:
         raise ProbingError("None of the datasets on offer suits this page.")
     value, given = default if default in options else options[0], address.get("data")
@@ -92,44 +91,91 @@ def dataset(suits: Suits, default: str = "") -> str:
         address.fall_back("data", value)
     elif given:
         try:
-            if _fitting(given, suits):
-                value = lookup.data_name(given)
+            if _fitting([given], offered):
+                value = datasets.absolute(given)
             else:
-                notices.caption(f"{datasets.title(given)} does not suit this page.")
+                notices.caption(f"{named.title(given)} does not suit this page.")
         except ProbingError as refusal:
             notices.warning(f"{refusal} Showing {value}.")
             address.put(data=None)
     about = "Choose one, or type the path of a file or folder. The Data page takes uploads."
-    resets = (*_OF_A_RUN, "sentence", "feature", "limit", "cell")
-    _open_select("Dataset", "data", options, value, datasets.title, about, resets)
+    _open_select("Dataset", "data", options, value, named.title, about, _OF_A_DATASET)
     return value
 
 
+def _several_datasets(
+    label: str, name: str, offered: Sequence[Experiment], default: Sequence[str], about: str
+) -> list[str]:
+    """Those of the address that suit. Outside a class, paths can be typed too."""
+    options, free = _suited(offered), not classroom.current()
+    asked = [data for data in dict.fromkeys(address.get(name).split("|")) if data]
+    for data in [data for data in asked if data not in options]:
+        try:
+            if not (free or data in classroom.data()):
+                raise ProbingError(f"{data[:80]} is not on offer.")
+            if _fitting([data], offered):
+                options.append(data)
+            else:
+                notices.caption(f"{named.title(data)} does not suit this task, and is left out.")
+        except ProbingError as refusal:
+            notices.warning(refusal)
+    values = [data for data in asked or default if data in options]
+    resets = (*_OF_A_RUN, "sentence", "source", "target", "split")
+    address.multiselect(label, name, options, values, named.title, about, resets, free)
+    return values
+
+
 @lru_cache(maxsize=32)
-def _features(data: str, fingerprint: str | None, at_hand: bool) -> list[str]:
-    return datasets.locate(data).load().feature_names() if at_hand else ["deprel"]
+def _choices_in(option: FromData, data: str, fingerprint: str | None, at_hand: bool) -> list[str]:
+    return option.offered(datasets.resolve(data).load()) if at_hand else [option.default]
 
 
-def options(own: frozenset[str]) -> dict[str, Any]:
-    """The options that every task has, and the task's `own`."""
+def _from_data(option: FromData, data: Sequence[str]) -> str:
+    """Among the choices that all the datasets offer."""
+    resolved = {name: datasets.resolve(name) for name in data}
+    first, *others = (
+        _choices_in(option, n, d.fingerprint(), d.at_hand) for n, d in resolved.items()
+    )
+    shared = [choice for choice in first if all(choice in own for own in others)]
+    return address.select(option.label, option.name, shared or first, resets=(*_OF_A_RUN, "cell"))
+
+
+def _control(option: declared.Option[Any], experiment: Experiment) -> Any:
+    label, name = option.label, option.name
+    if isinstance(option, declared.Switch):
+        return address.toggle(label, name, option.default, option.about, _OF_A_RUN)
+    if isinstance(option, declared.Choice):
+        return address.select(label, name, option.choices, resets=_OF_A_RUN, about=option.about)
+    if isinstance(option, declared.Several):
+        values = address.read_several(name, option.choices, option.default)
+        address.multiselect(label, name, option.choices, values, str, option.about, _OF_A_RUN)
+        return values
+    if isinstance(option, declared.Datasets):
+        return _several_datasets(label, name, [experiment], (), option.about)
+    if isinstance(option, declared.Number):
+        value = address.whole_number(name, option.least, option.most)
+        bound = address.bound(name, value, (*_OF_A_RUN, "sentence"))
+        st.number_input(label, option.least, option.most, None, placeholder=option.unset, **bound)
+        return option.default if value is None else value
+    text = address.get(name)
+    bound = address.bound(name, text, _OF_A_RUN)
+    st.text_input(label, placeholder=str(option.default), help=option.about, **bound)
+    return text or option.default
+
+
+def options(own: Mapping[str, declared.Option[Any]], experiment: Experiment) -> dict[str, Any]:
+    """A control for each of these options that has a label, those of one kind together."""
+    shown = [o for o in own.values() if o.label and not isinstance(o, FromData)]
+    kinds = [declared.Switch, *(type(option) for option in shown)]
     chosen: dict[str, Any] = {}
     with st.expander("Controls and options"):
-        for name, (label, about) in _SWITCHES.items():
-            if name not in tasks.foreign_options(own):
-                default = RunSpec.model_fields[name].default
-                chosen[name] = address.toggle(label, name, default, about, _OF_A_RUN)
-        for name, (label, kind) in _LISTS.items():
-            chosen[name] = address.select(label, name, get_args(kind), resets=_OF_A_RUN)
-        for name, (label, empty) in _NUMBERS.items():
-            least = int(name != "seed")
-            value = address.whole_number(name, least)
-            bound = address.bound(name, value, (*_OF_A_RUN, "sentence"))
-            st.number_input(label, least, 2**32 - 1, None, placeholder=empty, **bound)
-            chosen.update({} if value is None else {name: value})
+        for option in sorted(shown, key=lambda o: (bool(o.requires), kinds.index(type(o)))):
+            if option.requires is None or chosen.get(option.requires):
+                chosen[option.name] = _control(option, experiment)
     return chosen
 
 
-def opened(suits: Suits) -> RunResult | None:
+def opened(page: str) -> Run | None:
     """The saved run that the address names, if this page can show it."""
     if not address.get("run"):
         return None
@@ -137,50 +183,59 @@ def opened(suits: Suits) -> RunResult | None:
         result = store.by_id(address.get("run"))
         if not classroom.may_see(result.spec):
             raise ProbingError("That run is not open to you.")
+        return result if page in experiments.of(result.spec).pages else None
     except ProbingError as refusal:
         notices.warning(refusal)
         address.put(run=None)
         return None
-    return result if suits(tasks.task(result.spec.task)) else None
 
 
-def request(suits: Suits, default_data: str = "") -> tuple[RunSpec, Any]:
+def request(page: str, default_model: str, default_data: Sequence[str]) -> tuple[RunSpec, Any]:
     """The chosen run, and the place in the sidebar for the layer slider."""
-    name, data = model(), dataset(suits, default_data)
-    fitting = {task.name: task for task in _fitting(data, suits)}
-    if address.get("task") not in ("", *tasks.tasks()):
+    offered, name = on_page(page), model(default=default_model)
+    if offered[0].several_datasets:
+        about = "Two or more. The Data page takes uploads."
+        data = _several_datasets("Datasets", "datasets", offered, default_data, about)
+        if len(data) < 2:
+            raise ProbingError("Choose two datasets or more.")
+    else:
+        data = [dataset(offered, *default_data[:1])]
+    fitting = {one.task: one for one in _fitting(data, offered)}
+    if not fitting:
+        raise ProbingError("No task suits all these datasets. Choose treebanks, or else tables.")
+    if address.get("task") not in ("", *(one.task for one in experiments.every())):
         address.fall_back("task", next(iter(fitting)))
     if len(fitting) > 1:
         resets = (*_OF_A_RUN, "metric", "view", "split", "cell", "probe")
         address.select(
-            "Task", "task", list(fitting), None, lambda t: fitting[t].title, resets, True
+            "Task", "task", list(fitting), None, lambda t: fitting[t].task_title, resets, True
         )
-    task = fitting[address.read("task", list(fitting), quiet=True)]
-    chosen = {}
-    if "feature" in task.options:
-        found = datasets.locate(data)
-        features = _features(data, found.fingerprint(), found.at_hand)
-        chosen["feature"] = address.select(
-            "Label", "feature", features, resets=(*_OF_A_RUN, "cell")
-        )
+    experiment = fitting[address.read("task", list(fitting), quiet=True)]
+    own = experiment.declared_options()
+    chosen = {
+        k: _from_data(option, data) for k, option in own.items() if isinstance(option, FromData)
+    }
     place = st.container()
-    return RunSpec.of(
-        task=task.name, model=name, data=data, **chosen, **options(task.options)
-    ), place
+    spec = experiment.spec(name, data, **chosen, **options(own, experiment))
+    return experiments.checked(spec), place
 
 
-def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, int]:
+def result_and_layer(
+    page: str, default_model: str = DEFAULT_MODEL, default_data: Sequence[str] = ()
+) -> tuple[Run, int]:
     """Show the choices, and return their run. Until there is one, the page stops here."""
     with st.sidebar:
-        result = opened(suits)
+        result = opened(page)
         if result is not None:
-            st.markdown(f"**Saved run**  \n{notices.text(request_text.request(result.spec))}")
+            st.markdown(f"**Saved run**  \n{notices.text(experiments.title(result.spec))}")
             st.button("Choose another", on_click=address.put, kwargs={"run": None})
             place = st.container()
         else:
-            spec, place = request(suits, default_data)
+            spec, place = request(page, default_model, default_data)
     if result is None:
         result = running.result(spec)
+        if result is None and st.query_params:
+            st.button("Back to the precomputed result", type="tertiary", on_click=address.clear)
     else:
         running.provenance(result)
     with place:
@@ -191,6 +246,6 @@ def result_and_layer(suits: Suits, default_data: str = "") -> tuple[RunResult, i
         return result, address.layer(result.layers, result.usual_layer)
 
 
-def random_weights() -> bool:
-    """Whether to draw the untrained twin, of a run that has it."""
-    return address.get("random_weights") == "1" or bool(address.get("run"))
+def added(name: str) -> bool:
+    """Whether to draw what a switch adds. A run that has it also serves those who did not ask."""
+    return address.get(name) == "1" or bool(address.get("run"))

@@ -6,33 +6,34 @@ from typing import Any
 
 import streamlit as st
 
-from probing.core.result import RunResult
-from probing.data import datasets
-from probing.reporting import formats, report, request_text
+from probing import experiments
+from probing.api import reports
+from probing.reporting import export, report, request_text, text
 from probing.runs import bundles
+from probing.runs.result import Run
 from probing.ui import notices, show
 
 
-def files(result: RunResult, layer: int | None = None) -> show.Files:
+def files(result: Run, layer: int | None = None) -> show.Files:
     found: dict[str, tuple[str, Callable[[], bytes | str]]] = {
-        "HTML report": (f"{result.id}.html", lambda: report.html(report.of_run(result))),
-        "All scores (CSV)": (f"{result.id}.csv", partial(formats.scores_csv, result)),
+        "HTML report": (f"{result.id}.html", lambda: report.html([reports.of_run(result)])),
+        "All scores (CSV)": (f"{result.id}.csv", partial(export.scores_csv, result)),
         "The run, to share": (f"{result.id}.zip", partial(bundles.export_run, result)),
     }
     if result.has_probes:
-        found["Probe weights"] = (f"{result.id}.safetensors", partial(formats.probes, result))
-    if layer is None or not (result.has("words") or datasets.locate(result.spec.data).at_hand):
+        found["Probe weights"] = (f"{result.id}.safetensors", partial(export.probes, result))
+    if layer is None or len(result.spec.datasets) > 1 or text.missing(result):
         return found
     name = f"{result.id}-layer-{layer}"
     if result.has("by_sentence") and not result.has("depths"):
         found["Predictions (CoNLL-U)"] = (
             f"{name}.conllu",
-            partial(formats.predictions_conllu, result, layer),
+            partial(export.predictions_conllu, result, layer),
         )
     elif result.has("predictions"):
         found["Predictions (CSV)"] = (
             f"{name}.csv",
-            partial(formats.predictions_csv, result, layer),
+            partial(export.predictions_csv, result, layer),
         )
     return found
 
@@ -52,16 +53,19 @@ def panel(
             notices.caption(f"Data: {credit}.")
 
 
-def of_run(result: RunResult, layer: int, figures: Mapping[str, Mapping[str, Any]]) -> None:
+def of_run(result: Run, layer: int, figures: Mapping[str, Mapping[str, Any]]) -> None:
     """`figures` has the page's charts, by name, with their choices."""
     calls = [
         f"result.figure({', '.join([repr(name), *(f'{k}={v!r}' for k, v in choices.items())])})"
         for name, choices in figures.items()
     ]
-    python = [f"result = {request_text.python(result.spec)}", *calls]
+    experiment, making = experiments.of(result.spec), request_text.python(result.spec)
+    if experiment.in_memory(result.spec):
+        making = f"probing.open_run({result.id!r})"
+    python = [f"result = {making}", *calls]
     panel(
-        [request_text.command(result.spec)],
+        [experiment.command(result.spec)],
         python,
         files(result, layer),
-        result.info["data"]["credit"],
+        report.credit(result),
     )

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from probing import tasks
+from probing import experiments
+from probing.api import datasets
 from probing.core import paths
 from probing.core.errors import ProbingError
 from probing.core.spec import Columns
-from probing.data import datasets, splits
+from probing.data import splits
 from probing.data.corpus import Corpus
 from probing.data.readers import reading
 from probing.data.readers.labelled import guess_columns
@@ -51,7 +52,9 @@ def _glimpse(path: Path) -> tuple[Table, Columns] | None:
 
 def _account(corpus: Corpus) -> tuple[str, Table, list[str]]:
     counts = ", ".join(f"{label} {count:,}" for label, count in corpus.labels().most_common(20))
-    names = ", ".join(task.name for task in tasks.fitting(corpus.offers())) or "none"
+    offers = corpus.offers()
+    fitting = [one for one in experiments.offered() if one.needs <= offers]
+    names = ", ".join(one.task for one in fitting) or "none"
     rows = [
         [
             s.text[:200],

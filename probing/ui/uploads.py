@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from probing.data import datasets
+from probing import experiments
+from probing.api import datasets
 from probing.data.readers import text
 from probing.ui import classroom, notices, show
 
@@ -29,10 +30,9 @@ def name_box(suggestion: str, key: str) -> str:
 
 def open_links(name: str) -> None:
     st.success(notices.text(f"Saved as {name}."))
-    offers = datasets.locate(name).offers
-    pages = (
-        ["layers", "geometry"] + ["trees"] * ("HEAD" in offers) + ["verbs"] * ("particle" in offers)
-    )
+    offers = datasets.resolve(name).offers
+    fitting = [one for one in experiments.offered() if one.needs <= offers]
+    pages = dict.fromkeys(page for experiment in fitting for page in experiment.pages)
     with st.container(horizontal=True):
         for page in pages:
             show.page_link(

@@ -1,10 +1,13 @@
 """Cells that name a class, a group or a split, in one spelling each."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from probing.core import limits
 from probing.core.errors import ProbingError
+from probing.core.spec import RESERVED_SPLITS
+from probing.data.corpus import Corpus
 from probing.data.marks import fold
 
 Place = Callable[[int], str]
@@ -15,8 +18,6 @@ SPLITS = {
     **dict.fromkeys(("va", "val", "valid", "validation", "dev", "development"), "dev"),
     **dict.fromkeys(("te", "test", "testing"), "test"),
 }
-# Scores over all sentences and from cross-validation are filed under these.
-_RESERVED_SPLITS = ("all", "cv")
 
 
 def unify(cells: Sequence[str]) -> tuple[list[str], list[list[str]]]:
@@ -28,17 +29,33 @@ def unify(cells: Sequence[str]) -> tuple[list[str], list[list[str]]]:
     return [usual[cell] for cell in cells], [same for same in spellings.values() if len(same) > 1]
 
 
+def spelt_like(corpus: Corpus, known: Collection[str]) -> Corpus:
+    """A table with its labels as other data spells them, where only case or spacing differs."""
+    spellings = {fold(label): label for label in known}
+    sentences = (
+        replace(s, label=spellings.get(fold(s.label), s.label))
+        if s.label is not None and s.label not in known
+        else s
+        for s in corpus.sentences
+    )
+    return replace(corpus, sentences=tuple(sentences))
+
+
 def refuse_gaps(cells: Sequence[str], part: str, place: Place, otherwise: str = "") -> None:
     if gaps := [row for row, cell in enumerate(cells) if not cell.strip()]:
-        more = f", as in {len(gaps) - 1:,} more of the rows" * (len(gaps) > 1)
+        more = f", as in {len(gaps) - 1:,} more of the rows" if len(gaps) > 1 else ""
         raise ProbingError(
             f"{place(gaps[0])}: the {part} is empty{more}. Fill it in or remove the row{otherwise}."
         )
 
 
-def check_classes(labels: Sequence[str], column: str, place: Place) -> None:
+def check_classes(
+    labels: Sequence[str],
+    column: str,
+    place: Place,
+    other: str = "choose another column with --label-column",
+) -> None:
     counts = Counter(labels)
-    other = "choose another column with --label-column"
     if len(counts) == 1:
         raise ProbingError(
             f"{place(0)}: this row and every other have the label {labels[0][:40]!r}, so there "
@@ -56,7 +73,7 @@ def check_classes(labels: Sequence[str], column: str, place: Place) -> None:
             f"classes. Merge some, or {other}."
         )
     if lonely := [label for label, count in counts.items() if count == 1]:
-        more = f", like {len(lonely) - 1:,} more of the classes" * (len(lonely) > 1)
+        more = f", like {len(lonely) - 1:,} more of the classes" if len(lonely) > 1 else ""
         raise ProbingError(
             f"{place(labels.index(lonely[0]))}: the class {lonely[0][:40]!r} has only this one "
             f"row{more}. Correct its spelling, add more rows of it or remove the row."
@@ -67,7 +84,7 @@ def splits(cells: Sequence[str], place: Place) -> list[str]:
     """train, dev and test under their usual names; any other value is a further test set."""
     names = [SPLITS.get(name.casefold(), name) for name in unify(cells)[0]]
     for name in dict.fromkeys(names):
-        if name.casefold() in _RESERVED_SPLITS:
+        if name not in SPLITS and name.casefold() in RESERVED_SPLITS:
             raise ProbingError(
                 f"{place(names.index(name))}: a split cannot be called {name!r}, which has its "
                 "own meaning in the scores. Give it another name."

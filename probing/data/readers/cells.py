@@ -44,10 +44,10 @@ def _number(value: float, pattern: str) -> str:
     before, grouping, whole, fixed, optional, after = match.groups("")
     number = Decimal(str(abs(value))) * (100 if "%" in after else 1)
     with localcontext(rounding=ROUND_HALF_UP):
-        digits = f"{number:{',' * (',' in grouping)}.{len(fixed + optional)}f}"
+        digits = f"{number:{',' if ',' in grouping else ''}.{len(fixed + optional)}f}"
     left, _, right = digits.partition(".")
     right = right.rstrip("0").ljust(len(fixed), "0")
-    sign, point = "-" * (value < 0), "." * bool(right)
+    sign, point = "-" if value < 0 else "", "." if right else ""
     return f"{sign}{before}{left.zfill(len(whole))}{point}{right}{after}"
 
 

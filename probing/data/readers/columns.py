@@ -87,5 +87,7 @@ def _find(table: Table, part: str, name: str) -> str:
 
 
 def _listing(table: Table) -> str:
-    names = [repr(name[:40]) for name in table.header[:40]] + ["…"] * (len(table.header) > 40)
+    names = [repr(name[:40]) for name in table.header[:40]]
+    if len(table.header) > 40:
+        names.append("…")
     return f"Its columns are {', '.join(names)}."

@@ -1,5 +1,6 @@
 """CoNLL-U, read and written."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from sys import intern
 
@@ -10,7 +11,8 @@ from probing.data.corpus import Sentence
 Row = tuple[int, list[str]]
 """A line's number and its ten columns."""
 
-_CURE = "Correct the line or remove the sentence."
+_SENT_ID = re.compile(r"#\s*sent_id\s*=(.*)")
+_ADVICE = "Correct the line or remove the sentence."
 
 
 def looks_like_conllu(text: str) -> bool:
@@ -25,23 +27,27 @@ def looks_like_conllu(text: str) -> bool:
     return False
 
 
-def blocks(lines: Iterable[str], name: str) -> Iterator[list[Row]]:
-    """Each sentence's word, range and empty-node lines."""
+def blocks(lines: Iterable[str], name: str) -> Iterator[tuple[str, list[Row]]]:
+    """Each sentence's sent_id, if it has one, and its word, range and empty-node lines."""
+    sent_id = ""
     rows: list[Row] = []
     for number, line in enumerate(lines, 1):
         # Files that were joined end to end can have a byte-order mark in the middle.
         line = line.lstrip("\ufeff ")
         if not line or line.isspace():
             if rows:
-                yield rows
-            rows = []
-        elif line[0] != "#":
+                yield sent_id, rows
+                sent_id, rows = "", []
+        elif line[0] == "#":
+            if comment := _SENT_ID.match(line):
+                sent_id = comment[1].strip()
+        else:
             fields = line.rstrip("\t \n").split("\t")
             if len(fields) != 10:
                 fields = _ten_columns(line.rstrip("\n"), f"{name}, line {number}")
             rows.append((number, fields))
     if rows:
-        yield rows
+        yield sent_id, rows
 
 
 def _ten_columns(line: str, place: str) -> list[str]:
@@ -54,7 +60,7 @@ def _ten_columns(line: str, place: str) -> list[str]:
             "Replace them with tabs."
         )
     raise ProbingError(
-        f"{place}: found {len(fields)} tab-separated columns, but CoNLL-U has 10. {_CURE}"
+        f"{place}: found {len(fields)} tab-separated columns, but CoNLL-U has 10. {_ADVICE}"
     )
 
 
@@ -62,7 +68,9 @@ def _number(text: str) -> int | None:
     return int(text) if len(text) < 10 and text.isdecimal() else None
 
 
-def sentence_of(rows: Sequence[Row], name: str, split: str | None = None) -> Sentence:
+def sentence_of(
+    rows: Sequence[Row], name: str, split: str | None = None, sent_id: str = ""
+) -> Sentence:
     """Ranges (3-4) and empty nodes (8.1) are not words, but a range says where spaces are."""
     words: list[Row] = []
     ranges: list[tuple[int, int, list[str]]] = []
@@ -70,7 +78,7 @@ def sentence_of(rows: Sequence[Row], name: str, split: str | None = None) -> Sen
         ident = fields[0]
         if ident == str(len(words) + 1):
             if not fields[1].strip():
-                raise ProbingError(f"{name}, line {number}: FORM is empty. {_CURE}")
+                raise ProbingError(f"{name}, line {number}: FORM is empty. {_ADVICE}")
             words.append((number, fields))
             continue
         first, last = map(_number, (ident.replace(".", "-", 1).split("-", 1) + [""])[:2])
@@ -83,7 +91,7 @@ def sentence_of(rows: Sequence[Row], name: str, split: str | None = None) -> Sen
             ranges.append((first - 1, last, fields))
     place = f"{name}, line {rows[0][0]}"
     if not words:
-        raise ProbingError(f"{place}: the sentence has no words. {_CURE}")
+        raise ProbingError(f"{place}: the sentence has no words. {_ADVICE}")
     if len(words) > limits.SENTENCE_WORDS:
         raise ProbingError(
             f"{place}: the sentence has {len(words):,} words, and the limit is "
@@ -100,6 +108,7 @@ def sentence_of(rows: Sequence[Row], name: str, split: str | None = None) -> Sen
         spaces=(False, *after[:-1]),
         split=split,
         place=place,
+        id=sent_id,
         tags=_labels(tags),
         relations=_labels(relations),
         features=_labels(features),
@@ -121,12 +130,12 @@ def _heads(words: Sequence[Row], name: str) -> tuple[int, ...] | None:
         if head is None:
             raise ProbingError(
                 f"{name}, line {number}: HEAD is {value[:20]!r}, which is not a word's number. "
-                + _CURE
+                + _ADVICE
             )
         if head > len(words):
             raise ProbingError(
                 f"{name}, line {number}: HEAD is {head}, but the sentence has {len(words)} words. "
-                + _CURE
+                + _ADVICE
             )
         heads.append(head - 1)
     return tuple(heads) if len(heads) == len(words) and _is_tree(heads) else None
@@ -144,7 +153,9 @@ def _is_tree(heads: Sequence[int]) -> bool:
 
 def parse(text: str, name: str, split: str | None = None) -> list[Sentence]:
     # str.splitlines would also break at U+2028 and U+0085, which can be inside a word.
-    sentences = [sentence_of(rows, name, split) for rows in blocks(text.split("\n"), name)]
+    sentences = [
+        sentence_of(rows, name, split, id_) for id_, rows in blocks(text.split("\n"), name)
+    ]
     if not sentences:
         raise ProbingError(f"{name} has no sentences. Choose a CoNLL-U file that has some.")
     if all(word == "_" for sentence in sentences for word in sentence.words):

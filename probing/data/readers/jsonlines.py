@@ -11,7 +11,7 @@ _NOTES = r"(?:[\s,\ufeff]++|(?:#|//|```).*+)*+"
 _START = re.compile(_NOTES + r"""\[?\s*+\{\s*+["'}]""")
 _BETWEEN = re.compile(_NOTES)
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CURE = 'Write one object a line, such as {"text": "…", "label": "…"}.'
+_ADVICE = 'Write one object a line, such as {"text": "…", "label": "…"}.'
 
 
 def looks_like_json(text: str) -> bool:
@@ -34,18 +34,18 @@ def records(text: str, name: str) -> tuple[list[str], list[Record]]:
         try:
             value, at = decoder.raw_decode(text, counted)
             if not isinstance(value, dict):
-                raise ProbingError(f"{name}, line {line}: this is not a JSON object. {_CURE}")
+                raise ProbingError(f"{name}, line {line}: this is not a JSON object. {_ADVICE}")
             cells = {_cell(key): _cell(item) for key, item in value.items()}
         except (json.JSONDecodeError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
             raise ProbingError(
-                f"{name}, line {line}: this is not valid JSON ({cause}). {_CURE}"
+                f"{name}, line {line}: this is not valid JSON ({cause}). {_ADVICE}"
             ) from None
         keys.update(dict.fromkeys(cells))
         if len(keys) > _MOST_KEYS:
             raise ProbingError(
                 f"{name}, line {line}: the objects have more than {_MOST_KEYS} different keys. "
-                + _CURE
+                + _ADVICE
             )
         objects.append((line, cells))
     return list(keys), [(n, [cells.get(key, "") for key in keys]) for n, cells in objects]

@@ -15,7 +15,7 @@ from probing.data.readers.columns import choose_columns, guess_columns, named
 from probing.data.readers.tables import Table, read_table
 from probing.data.words import split_words
 
-__all__ = ["guess_columns", "read_labelled"]
+__all__ = ["corpus_of", "guess_columns", "read_labelled"]
 
 _GUESS = Columns()
 _WORD_CHARACTERS = 25
@@ -23,7 +23,10 @@ _WORD_CHARACTERS = 25
 
 def read_labelled(path: Path, columns: Columns = _GUESS, *, whole: bool = True) -> Corpus:
     """Every row, in order. A file that is not the `whole` dataset may have a class of one."""
-    table = read_table(path)
+    return corpus_of(read_table(path), columns, whole)
+
+
+def corpus_of(table: Table, columns: Columns, whole: bool) -> Corpus:
     columns = choose_columns(table, columns)
     texts = _required(table, columns.text, "text")
     labels, merged = categories.unify(_required(table, columns.label, "label"))
@@ -105,7 +108,8 @@ def _marks(
         elif not particle and (spans := occurrences(sentence, word)):
             exact = [(a, b) for a, b in spans if _spelling(sentence, a, b) == word] or spans
             marks.append({"word": exact[0]})
-            repeats += [row] * (len(exact) > 1)
+            if len(exact) > 1:
+                repeats.append(row)
         else:
             raise _not_found(table.place(row), sentence, word, particle, noun)
     return marks, repeats

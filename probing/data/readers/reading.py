@@ -9,6 +9,7 @@ from probing.core.errors import ProbingError
 from probing.core.spec import Columns
 from probing.data.corpus import Corpus, Sentence
 from probing.data.readers import categories, conllu, text
+from probing.data.readers.labelled import read_labelled
 
 _TREEBANK = (".conllu", ".conll")
 _TABLE = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
@@ -57,7 +58,7 @@ def is_treebank(path: Path) -> bool:
     return conllu.looks_like_conllu(opening.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def read_files(name: str, paths: Sequence[Path], columns: Columns) -> Corpus:
+def read_files(name: str, paths: Sequence[Path], columns: Columns, training: bool = True) -> Corpus:
     """Several files are one dataset, whose splits are in their names."""
     splits = [_split_in(path.name) if len(paths) > 1 else None for path in paths]
     if "train" in splits and None in splits:
@@ -73,9 +74,7 @@ def read_files(name: str, paths: Sequence[Path], columns: Columns) -> Corpus:
             content, notes = text.read_text(path)
             part = Corpus(name, "conllu", tuple(conllu.parse(content, path.name, split)), (*notes,))
         else:
-            from probing.data.readers.labelled import read_labelled
-
-            part = read_labelled(path, columns, whole=len(paths) == 1)
+            part = read_labelled(path, columns, whole=training and len(paths) == 1)
         sentences += [
             s if s.split or not split else replace(s, split=split) for s in part.sentences
         ]
@@ -86,14 +85,17 @@ def read_files(name: str, paths: Sequence[Path], columns: Columns) -> Corpus:
     if formats[0] == "conllu":
         warnings += _gaps(sentences)
     elif len(paths) > 1:
-        sentences = _one_table(sentences, warnings)
+        sentences = _one_table(sentences, warnings, training)
     return Corpus(name, formats[0], tuple(sentences), tuple(warnings))
 
 
-def _one_table(sentences: Sequence[Sentence], warnings: list[str]) -> list[Sentence]:
+def _one_table(
+    sentences: Sequence[Sentence], warnings: list[str], training: bool
+) -> list[Sentence]:
     """Several files' labels are spelt alike and checked together."""
     labels, merged = categories.unify([sentence.label or "" for sentence in sentences])
-    categories.check_classes(labels, "label", lambda row: sentences[row].place)
+    if training:
+        categories.check_classes(labels, "label", lambda row: sentences[row].place)
     warnings += [f"The labels {same} were read as one class." for same in merged[:3]]
     return [replace(s, label=label) for s, label in zip(sentences, labels, strict=True)]
 

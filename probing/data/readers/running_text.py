@@ -1,16 +1,35 @@
-"""Unlabelled sentences, to train a language model on."""
+"""Files of running text, to mine or to train a language model on."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from probing.core.errors import ProbingError
 from probing.core.progress import Progress
-from probing.data.readers import conllu, text
+from probing.data.readers import conllu, prose, tatoeba, text
 from probing.data.words import split_words
-from probing.studies.verbs.mining import prose, sources, tatoeba
 
+_NOT_CORPUS = re.compile(r"(?i)\.|__MACOSX$|(?:readme|licen[sc]e|copying)(?![a-z])")
 # Text that was tokenised for translation has "didn 't".
 _DETACHED = re.compile(r"(?<=n) (?='t\b)")
+
+
+def find_files(paths: Sequence[Path]) -> dict[Path, bool]:
+    """Each file once, in a fixed order, and whether the user named it."""
+    found: dict[str, tuple[Path, bool]] = {}
+    for path in paths:
+        if not os.path.exists(path):
+            raise ProbingError(f"{path} does not exist. Check the path.")
+        if not path.is_dir():
+            found[os.path.realpath(path)] = path, True
+            continue
+        for root, folders, names in os.walk(path):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+            for file in (Path(root, name) for name in sorted(names)):
+                if not _NOT_CORPUS.match(file.name) and os.path.isfile(file):
+                    found.setdefault(os.path.realpath(file), (file, False))
+    return dict(found.values())
 
 
 def read_sentences(
@@ -19,7 +38,7 @@ def read_sentences(
     """The words of each sentence in some files or folders of text or CoNLL-U, and any warnings."""
     sentences: list[tuple[str, ...]] = []
     warnings: list[str] = []
-    found = list(sources.find(paths))
+    found = list(find_files(paths))
     for done, path in enumerate(found):
         progress("Reading", done, len(found))
         content, notes = text.read_text(path)

@@ -12,7 +12,7 @@ from probing.data.readers import delimited, headers, jsonlines, workbook
 from probing.data.readers.delimited import Record
 from probing.data.readers.text import decode, read_bytes
 
-Format = Literal["csv", "tsv", "xlsx", "jsonl", "senteval"]
+Format = Literal["csv", "tsv", "xlsx", "jsonl", "senteval", "memory"]
 
 _SENTEVAL = re.compile(r'\s*"?(?:tr|va|te)"? *\t[^\t\n]*\t', re.IGNORECASE)
 _EXCEL_HINT = re.compile(r'"?sep=([\t,;|])"?[\t,;|]*(?=\n)', re.IGNORECASE)
@@ -27,11 +27,12 @@ class Table:
     rows: list[list[str]]
     """Each as long as the header, with its cells as they were typed."""
     lines: list[int]
-    """The line that each row starts on, or its row number in a sheet."""
+    """The line that each row starts on, or its row number in a sheet or a DataFrame."""
     warnings: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:
-        return f"{self.name}, {'row' if self.format == 'xlsx' else 'line'} {self.lines[row]}"
+        unit = "row" if self.format in ("xlsx", "memory") else "line"
+        return f"{self.name}, {unit} {self.lines[row]}"
 
     def column(self, name: str) -> list[str]:
         index = self.header.index(name)
@@ -89,10 +90,12 @@ def _from_workbook(content: bytes, name: str) -> Table:
         key=lambda t: (headers.named_row(sheets[t]) is not None, len(sheets[t][0][1]) > 1),
         default="",
     )
-    warnings = [
-        f"{name} has {len(sheets)} sheets, and only {title!r} was read. "
-        "To use another, save it as a file of its own."
-    ] * (len(sheets) > 1)
+    warnings = []
+    if len(sheets) > 1:
+        warnings.append(
+            f"{name} has {len(sheets)} sheets, and only {title!r} was read. "
+            "To use another, save it as a file of its own."
+        )
     return _below_header(name, "xlsx", sheets.get(title, []), warnings)
 
 
@@ -143,7 +146,7 @@ def _refuse_ragged(name: str, format: Format, header: list[str], rows: Sequence[
     for line, cells in rows:
         extra = cells[len(header) :]
         if len(cells) < named or (extra and (not spare or any(map(str.strip, extra)))):
-            cure = (
+            advice = (
                 "Add the missing cells or remove the line."
                 if not extra
                 else "Put double quotes around a cell that holds the separator."
@@ -151,5 +154,6 @@ def _refuse_ragged(name: str, format: Format, header: list[str], rows: Sequence[
                 else "Remove the tabs inside its cells."
             )
             raise ProbingError(
-                f"{name}, line {line}: expected {len(header)} cells, but found {len(cells)}. {cure}"
+                f"{name}, line {line}: expected {len(header)} cells, but found {len(cells)}. "
+                + advice
             )

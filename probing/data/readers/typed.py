@@ -35,8 +35,10 @@ def read_typed(text: str) -> tuple[Sentence, list[str]]:
     notes = []
     if pasted:
         sentence, *more = conllu.parse(text, "The pasted CoNLL-U")
-        notes += ["Only the first of the pasted sentences is shown."] * bool(more)
-        notes += ["The pasted HEAD column is not one whole tree."] * (sentence.heads is None)
+        if more:
+            notes.append("Only the first of the pasted sentences is shown.")
+        if sentence.heads is None:
+            notes.append("The pasted HEAD column is not one whole tree.")
     else:
         sentence = split_words(text)
         if re.search(r"[a-z]{3}[.!?] +[A-Z]", text) and "." in sentence.words[:-1]:

@@ -14,7 +14,7 @@ from probing.data.readers.text import too_large
 
 _EXCEL_ROWS = 1 << 20
 _ESCAPED_CONTROL = re.compile(r"_x00(?:0[1-9A-F]|1[0-9A-F])_")
-_CURE = "Save it as .xlsx or CSV."
+_ADVICE = "Save it as .xlsx or CSV."
 
 
 def looks_like_workbook(content: bytes) -> bool:
@@ -51,7 +51,7 @@ def sheets(content: bytes, name: str) -> dict[str, list[Record]]:
         raise
     except Exception:
         # openpyxl has no error type of its own: damage surfaces as almost any exception.
-        raise ProbingError(f"{name} is a damaged workbook. {_CURE}") from None
+        raise ProbingError(f"{name} is a damaged workbook. {_ADVICE}") from None
 
 
 def _rows(sheet: Any, name: str) -> list[Record]:

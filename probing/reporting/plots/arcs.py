@@ -72,7 +72,7 @@ def svg(trees: Trees) -> str:
     x = [8 + end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
     above, below = _levels(trees.above), _levels(trees.below)
     line = _MARGIN + 12 + _LEVEL * max(above.values(), default=0)
-    height = line + 30 + (_MARGIN - 4 + _LEVEL * max(below.values(), default=0)) * bool(below)
+    height = line + 30 + (_MARGIN - 4 + _LEVEL * max(below.values()) if below else 0)
     width = max(sum(widths) + 16, 260)
     caption = 'font-size="12" font-weight="600" opacity="0.75"'
     parts = [
@@ -98,7 +98,7 @@ def tikz(trees: Trees) -> str:
     # In deptext, \& separates the words.
     words = ("{" + escape(word).replace(r"\&", r"\char38{}") + "}" for word in trees.words)
     lines = [
-        f"% Above: {trees.above_name}." + f" Below: {trees.below_name}." * bool(trees.below),
+        f"% Above: {trees.above_name}." + (f" Below: {trees.below_name}." if trees.below else ""),
         r"\begin{dependency}[theme=simple]",
         r"\begin{deptext}[column sep=0.8em]",
         r" \& ".join(words) + r" \\",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from probing.core.scores import Score
 from probing.reporting.plots.axes import label_width, labelled_axis
 from probing.reporting.plots.chart import Drawing, Spec, plain
 from probing.reporting.plots.style import DIVERGING, SEQUENTIAL, VERMILION
@@ -112,6 +113,52 @@ def confusion(
     return Drawing(
         [heatmap, targets], layout, {truth: real, "predicted": predicted, "count": counts.ravel()}
     )
+
+
+def score_matrix(
+    cells: Sequence[Sequence[Score | None]],
+    names: Sequence[str],
+    titles: tuple[str, str, str],
+    chosen: tuple[int, int] | None = None,
+) -> Drawing:
+    """A square of scores, each with its interval. `titles` names the rows, columns and values."""
+    fields = {
+        field: [[getattr(score, field, None) for score in row] for row in cells]
+        for field in ("value", "low", "high")
+    }
+    lowest = min((v for row in fields["value"] for v in row if v is not None), default=0)
+
+    def text(score: Score | None) -> str:
+        if score is None or score.value is None:
+            return "–"
+        if score.low is None or len(names) > 6:
+            return f"{score.value:.2f}"
+        return f"<b>{score.value:.3f}</b><br>[{score.low:.3f}, {score.high:.3f}]"
+
+    heatmap = {
+        "type": "heatmap",
+        "z": fields["value"],
+        "text": [[text(score) for score in row] for row in cells],
+        "texttemplate": "%{text}",
+        "textfont": {"size": 13 if len(names) <= 4 else 10},
+        "zmin": -1 if lowest < 0 else 0,
+        "zmax": 1,
+        "colorscale": DIVERGING if lowest < 0 else _BLUES,
+        "colorbar": _bar(titles[2]),
+        "hoverinfo": "skip",
+        "xgap": 2,
+        "ygap": 2,
+    }
+    end = len(names) - 0.5
+    layout: Spec = {
+        "xaxis": labelled_axis(titles[1], names, range=[-0.5, end]),
+        "yaxis": labelled_axis(titles[0], names, range=[end, -0.5]),
+        "height": min(720, 130 + 80 * len(names)),
+        "shapes": [_frame(*chosen)] if chosen else [],
+    }
+    rows, columns = _cells(names, names)
+    flat = {field: [value for row in grid for value in row] for field, grid in fields.items()}
+    return Drawing([heatmap], layout, {titles[0].lower(): rows, titles[1].lower(): columns, **flat})
 
 
 def _frame(row: int, column: int) -> Spec:

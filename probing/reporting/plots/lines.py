@@ -1,10 +1,11 @@
 """Curves with interval bands, and dots with interval bars."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from probing.core.result import Score
+from probing.core.scores import Score, Scores
 from probing.reporting.plots.axes import axis, labelled_axis
 from probing.reporting.plots.chart import Drawing, Spec, plain
 from probing.reporting.plots.style import GREY, Look, faded
@@ -26,7 +27,7 @@ class Series:
     """Written beside the points."""
 
     @classmethod
-    def of(cls, name: str, look: Look, scores: Sequence[Score], **more: Any) -> "Series":
+    def of(cls, name: str, look: Look, scores: Scores, **more: Any) -> "Series":
         """Scores by layer."""
         x, y = [s.layer for s in scores], [s.value for s in scores]
         return cls(name, look, x, y, [s.low for s in scores], [s.high for s in scores], **more)
@@ -53,7 +54,7 @@ def _columns(series: Sequence[Series], x: str) -> dict[str, list[Any]]:
 
 
 def _trace(s: Series, value: str = "y") -> Spec:
-    interval = " (%{customdata[0]:.3f} to %{customdata[1]:.3f})" * s.has_interval
+    interval = " (%{customdata[0]:.3f} to %{customdata[1]:.3f})" if s.has_interval else ""
     hollow = s.look.symbol.endswith("-open")
     return {
         "type": "scatter",
@@ -69,7 +70,7 @@ def _trace(s: Series, value: str = "y") -> Spec:
         "customdata": [list(pair) for pair in zip(s.low, s.high, strict=True)],
         "line": {"color": s.look.colour, "dash": s.look.dash, "width": 2.5},
         "marker": {"color": s.look.colour, "symbol": s.look.symbol, "size": 13 if hollow else 8}
-        | {"line": {"width": 2 * hollow, "color": s.look.colour}},
+        | {"line": {"width": 2 if hollow else 0, "color": s.look.colour}},
         "hovertemplate": f"%{{fullData.name}}: %{{{value}:.3f}}{interval}<extra></extra>",
     }
 
@@ -121,6 +122,41 @@ def curves(
         return drawing
     stops = sorted({mark, *(x for s in series if s.mode != "lines" for x in s.x)})
     return replace(drawing, marks=list(map(_highlight, stops)), chosen=stops.index(mark))
+
+
+def panels(
+    by_title: Mapping[str, Sequence[Series]], y_title: str, mark: int | None = None
+) -> Drawing:
+    """Curves by layer in small charts, three across, which share their y axis and one legend."""
+    across = 2 if len(by_title) == 4 else min(3, len(by_title))
+    down, row_height = math.ceil(len(by_title) / across), 320
+    traces: list[Spec] = []
+    layout: Spec = {"annotations": [], "shapes": [], "height": 90 + row_height * down}
+    data: dict[str, list[Any]] = {"panel": []}
+    listed = set()
+    for i, (title, series) in enumerate(by_title.items()):
+        row, column = divmod(i, across)
+        x, y = (f"{name}{i + 1}" if i else name for name in "xy")
+        own = curves(series, "Layer", y_title if column == 0 else "")
+        for trace in own.traces:
+            shown = trace.get("showlegend", True) and trace["legendgroup"] not in listed
+            listed.update([trace["legendgroup"]] if shown else [])
+            traces.append(trace | {"xaxis": x, "yaxis": y, "showlegend": shown})
+        left, right = (column + (0.04 if column else 0)) / across, (column + 0.97) / across
+        top, bottom = 1 - (row + 0.04) / down, 1 - (row + (1 if row == down - 1 else 0.76)) / down
+        layout[f"xaxis{x[1:]}"] = own.layout["xaxis"] | {"domain": [left, right], "anchor": y}
+        layout[f"yaxis{y[1:]}"] = own.layout["yaxis"] | {"domain": [bottom, top], "anchor": x}
+        if i:
+            layout[f"yaxis{y[1:]}"] |= {"matches": "y", "showticklabels": column == 0}
+        place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
+        heading = {"text": f"<b>{plain(title)}</b>", "showarrow": False, "yanchor": "bottom"}
+        layout["annotations"].append(place | heading)
+        if mark is not None:
+            layout["shapes"].append(_highlight(mark) | {"xref": x, "yref": f"{y} domain"})
+        data["panel"] += [title] * len(own.data["series"])
+        for name, values in own.data.items():
+            data.setdefault(name, []).extend(values)
+    return Drawing(traces, layout | {"showlegend": True}, data)
 
 
 def dots(series: Sequence[Series], categories: Sequence[str], title: str, value: str) -> Drawing:

@@ -1,7 +1,7 @@
 """A cloud of points, coloured by class."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,28 @@ from numpy.typing import NDArray
 
 from probing.reporting.plots.axes import axis
 from probing.reporting.plots.chart import Drawing, plain
-from probing.reporting.plots.style import class_looks
+from probing.reporting.plots.style import Look, class_looks
 
 
 def hover(word: str, sentence: str) -> str:
     lines = textwrap.wrap(sentence, 60, max_lines=4, placeholder=" …")
-    return f"<b>{plain(word)}</b><br>" * bool(word) + "<br>".join(map(plain, lines))
+    heading = [f"<b>{plain(word)}</b>"] if word else []
+    return "<br>".join([*heading, *map(plain, lines)])
 
 
 def cloud(
-    points: NDArray[Any], labels: Sequence[str], hovers: Sequence[str], name: str, reach: float
+    points: NDArray[Any],
+    labels: Sequence[str],
+    hovers: Sequence[str],
+    name: str,
+    reach: float,
+    looks: Mapping[str, Look] | None = None,
 ) -> Drawing:
-    """The axes run from -`reach` to `reach`."""
+    """The axes run from -`reach` to `reach`. By default each label gets a class's look."""
     names = np.array(labels, dtype=object)
     rounded = np.round(points.astype(float), 3)
     traces = []
-    for label, look in class_looks(sorted(set(labels))).items():
+    for label, look in (looks or class_looks(sorted(set(labels)))).items():
         members = np.flatnonzero(names == label)
         traces.append(
             {
@@ -36,7 +42,7 @@ def cloud(
                 "y": rounded[members, 1].tolist(),
                 "text": [hovers[i] for i in members.tolist()] if hovers else [],
                 "marker": {"color": look.colour, "symbol": look.symbol, "size": 7, "opacity": 0.8},
-                "hovertemplate": "%{text}" * bool(hovers) + "<extra>%{fullData.name}</extra>",
+                "hovertemplate": ("%{text}" if hovers else "") + "<extra>%{fullData.name}</extra>",
             }
         )
     bare = {"range": [-reach, reach], "showgrid": False, "showticklabels": False}

@@ -15,6 +15,8 @@ VERMILION, GREY = "#D55E00", "#8A8F98"
 TASK = Look(BLUE)
 CONTROL = Look(ORANGE, "square", "dash")
 SELECTIVITY = Look(GREEN, "diamond")
+RECENTRED = Look(VERMILION, "cross", "dashdot")
+CEILING = Look(GREEN, "square", "dash")
 RANDOM = Look(PINK, "x", "dashdot")
 BASELINES = (Look(GREY, dash="dot"), Look(GREY, dash="longdash"))
 VIEWS = {
@@ -23,7 +25,7 @@ VIEWS = {
     "particle": Look("#3BB3B8", "triangle-down"),
     "object": Look("#A6761D", "pentagon"),
 }
-PROBE_DASHES = {"svm": "dash", "mlp": "dot"}
+PROBE_DASHES = {"svm": "dash", "mlp": "dot", "mass-mean": "longdashdot"}
 MODELS = (
     Look("#56B4E9", "circle"),
     Look("#C0457E", "square"),

@@ -4,21 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
+from typing import Unpack
 
-from probing import tasks
 from probing.core.errors import ProbingError
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Query, Scores
 from probing.metrics.intervals import Bootstrap, Estimate
 from probing.models import families
-from probing.reporting import curves, names
+from probing.reporting import names
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
+from probing.runs.result import Run
 from probing.studies.recurrence import published
 
-Runs = Mapping[str, Mapping[str, RunResult]]
+Runs = Mapping[str, Mapping[str, Run]]
 """By task, then by the model's title."""
-Rule = Callable[[RunResult], int]
+Rule = Callable[[Run], int]
 
 TASKS = ("pos", "distance", "depth")
 DEFAULT_MODELS = ("lstm-small", "distilgpt2", "bert-base-uncased")
@@ -30,28 +31,31 @@ def titles(models: Sequence[str]) -> dict[str, str]:
     return short if len(set(short.values())) == len(short) else {m: m for m in models}
 
 
-def best(result: RunResult) -> int:
+def best(result: Run) -> int:
     return result.usual_layer
 
 
-def as_published(result: RunResult) -> int:
+def as_published(result: Run) -> int:
     """For tags the most selective layer, here chosen on dev; for trees the last."""
-    gaps = pick(result.rows, metric="selectivity", split="dev", weights="trained")
+    gaps = result.rows.where(metric="selectivity", split="dev", weights="trained")
     if result.spec.task != "pos" or not gaps:
         return result.layers[-1]
     return max(gaps, key=lambda score: score.value or 0).layer or 0
 
 
-def _test(result: RunResult, weights: str = "trained", **wanted: object) -> list[Score]:
-    return pick(result.rows, split="test", weights=weights, **wanted)
+def _test(result: Run, **wanted: Unpack[Query]) -> Scores:
+    return result.rows.where(split="test").where(**wanted)
 
 
-def _cells(result: RunResult, rule: Rule) -> list[object]:
-    layer, metric = rule(result), tasks.task(result.spec.task).metric
+def _cells(result: Run, rule: Rule) -> list[object]:
+    layer, metric = rule(result), names.metric(result).name
     wanted = ((metric, "task"), (metric, "control"), ("selectivity", "task"))
     return [
         layer,
-        *(names.cell(_test(result, layer=layer, metric=m, condition=c)) for m, c in wanted),
+        *(
+            names.cell(_test(result, weights="trained", layer=layer, metric=m, condition=c))
+            for m, c in wanted
+        ),
     ]
 
 
@@ -97,12 +101,12 @@ def _bootstrap(sentences: tuple[int, ...], seed: int) -> Bootstrap:
 
 
 @lru_cache(maxsize=128)
-def _estimates(result: RunResult, layer: int) -> dict[str, Estimate]:
+def _estimates(result: Run, layer: int) -> dict[str, Estimate]:
     table = result.table("by_sentence")
     table = table[table["layer"] == layer]
     mean = _bootstrap(tuple(table["sentence"]), result.spec.seed).mean
     task, control = mean(table["task"], table["count"]), mean(table["control"], table["count"])
-    measure = names.of(tasks.task(result.spec.task).metric)
+    measure = names.metric(result).title
     return {measure: task, f"{measure}, selectivity": task - control}
 
 
@@ -116,15 +120,8 @@ def paired(difference: Estimate) -> list[str]:
 def differences(runs: Runs, rule: Rule) -> Table:
     rows = []
     for by_model in runs.values():
-        if (
-            len(
-                {
-                    (r.info["data"]["fingerprint"], r.spec.seed, r.spec.limit)
-                    for r in by_model.values()
-                }
-            )
-            > 1
-        ):
+        samples = {(r.info.data.fingerprint, r.spec.seed, r.spec.limit) for r in by_model.values()}
+        if len(samples) > 1:
             raise ProbingError("These runs are on different sentences, so they cannot be paired.")
         found = {model: _estimates(result, rule(result)) for model, result in by_model.items()}
         for one, other in combinations(found, 2):
@@ -146,37 +143,37 @@ def differences(runs: Runs, rule: Rule) -> Table:
     )
 
 
-def by_layer(
-    by_model: Mapping[str, RunResult], relative: bool = False, random: bool = True
-) -> Chart:
+def by_layer(by_model: Mapping[str, Run], relative: bool = False, random: bool = True) -> Chart:
     first = next(iter(by_model.values()))
-    metric = tasks.task(first.spec.task).metric
+    metric = names.metric(first)
     series = []
     for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
-        last = max(1, result.info["model"]["layers"] - 1)
-        for name, weights, condition, dash in (
+        last = max(1, result.info.model.layers - 1)
+        drawn = [
             (model, "trained", "task", "solid"),
             (f"{model}, control", "trained", "control", "dash"),
-            (f"{model}, random weights", "random", "task", "dashdot"),
-        )[: 2 + random]:
-            scores = _test(result, weights, metric=metric, condition=condition)
+        ]
+        if random:
+            drawn.append((f"{model}, random weights", "random", "task", "dashdot"))
+        for name, weights, condition, dash in drawn:
+            scores = _test(result, weights=weights, metric=metric.name, condition=condition)
             mode = "lines+markers" if dash == "solid" or len(scores) == 1 else "lines"
             curve = Series.of(name, look._replace(dash=dash), scores, mode=mode)
             series.append(
                 replace(curve, x=[layer / last for layer in curve.x] if relative else curve.x)
             )
     ends = [0, max((x for s in series for x in s.x), default=0)]
-    levels = pick(first.rows, metric=metric, split="test", condition="baseline")
+    levels = first.rows.where(metric=metric.name, split="test", condition="baseline")
     series += [
-        Series.level(f"{s.probe} baseline", style.BASELINES[1], s, ends) for s in levels[-1:]
+        Series.level(f"{s.probe} baseline", style.BASELINES[1], s, ends) for s in list(levels)[-1:]
     ]
     return Chart(
-        f"{names.task(first)}: {names.of(metric)} of each model",
+        f"{names.task(first)}: {metric.title} of each model",
         "Solid lines are the task, and dashed ones its control. Bands are 95% intervals.",
         lines.curves(
             series,
             "Relative depth" if relative else "Layer",
-            names.capital(f"{names.of(metric)} (test)"),
+            names.capital(f"{metric.title} (test)"),
         ),
-        (curves.TERMS[metric], "Control task", "Interval"),
+        (metric.term, "Control task", "Interval"),
     )

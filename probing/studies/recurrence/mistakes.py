@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from probing.core.result import RunResult, number
+from probing.core.scores import number
 from probing.metrics.intervals import Bootstrap, Estimate
 from probing.reporting import labels, names
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
 from probing.reporting.text import text_of
+from probing.runs.result import Run
 from probing.studies.recurrence import compare
 
-Models = tuple[tuple[str, RunResult], ...]
+Models = tuple[tuple[str, Run], ...]
 Groups = Mapping[str, NDArray[np.bool_]]
 
 _ODD = {
@@ -38,7 +39,10 @@ class Breakdown:
 def _bins(values: NDArray[Any], starts: Sequence[int]) -> dict[str, NDArray[np.bool_]]:
     groups = {}
     for start, stop in zip(starts, [*starts[1:], None], strict=True):
-        name = f"{start}+" if stop is None else str(start) + f"–{stop - 1}" * (stop - start > 1)
+        if stop is None:
+            name = f"{start}+"
+        else:
+            name = f"{start}–{stop - 1}" if stop - start > 1 else str(start)
         groups[name] = (values >= start) & (values < (stop or np.inf))
     return groups
 

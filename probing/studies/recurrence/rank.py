@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Scores
 from probing.metrics.correlation import spearman
 from probing.reporting import names
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
+from probing.runs.result import Run
 
 
-def _rank_and_control(result: RunResult) -> tuple[list[Score], list[Score]]:
-    ranks = pick(result.rows, metric="effective_rank", weights="trained")
-    return ranks, pick(
-        result.rows, split="test", weights="trained", metric="accuracy", condition="control"
+def _rank_and_control(result: Run) -> tuple[Scores, Scores]:
+    ranks = result.rows.where(metric="effective_rank", weights="trained")
+    return ranks, result.rows.where(
+        split="test", weights="trained", metric="accuracy", condition="control"
     )
 
 
-def rank_against_control(by_model: Mapping[str, RunResult]) -> Chart:
+def rank_against_control(by_model: Mapping[str, Run]) -> Chart:
     series = []
     for (model, result), look in zip(by_model.items(), style.MODELS, strict=False):
         ranks, controls = _rank_and_control(result)
@@ -36,7 +37,7 @@ def rank_against_control(by_model: Mapping[str, RunResult]) -> Chart:
     )
 
 
-def rank_table(by_model: Mapping[str, RunResult]) -> Table:
+def rank_table(by_model: Mapping[str, Run]) -> Table:
     rows = []
     for model, result in by_model.items():
         ranks, controls = ([s.value for s in side] for side in _rank_and_control(result))

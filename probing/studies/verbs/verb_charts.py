@@ -1,17 +1,23 @@
 """The multi-word verb study's figures and table, from our run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from probing.core.result import RunResult, pick
-from probing.reporting import curves, geometry, labels, names
+from probing.reporting import curves, geometry, labels, names, summary
 from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
 from probing.reporting.text import text_of
+from probing.runs.result import Run
 from probing.studies.verbs import published
 
 STUDY_VIEWS = ("word", "sentence")
 STUDY_PROBES = ("logistic", "svm")
+
+
+def study_probes(result: Run) -> list[str]:
+    """Those of the study's two probes that the run has, or else the run's own."""
+    return [probe for probe in STUDY_PROBES if probe in result.probes] or list(result.probes)
 
 
 def _published(name: str, view: str, symbol: str, values: dict[int, float]) -> Series:
@@ -20,54 +26,69 @@ def _published(name: str, view: str, symbol: str, values: dict[int, float]) -> S
 
 
 def accuracy(
-    result: RunResult,
+    result: Run,
     views: Sequence[str] = STUDY_VIEWS,
-    probes: Sequence[str] = STUDY_PROBES,
+    probes: Sequence[str] | None = None,
     metric: str = "accuracy",
     split: str = "test",
     layer: int | None = None,
     random: bool = True,
 ) -> Chart:
-    rows = pick(result.rows, metric=metric, split=split)
+    probes, measure = probes or study_probes(result), names.metric(result, metric)
+    rows = result.rows.where(metric=metric, split=split)
     ours, theirs = [], []
     for view in views:
         for probe in probes:
             name = f"{names.view(result, view)}, {names.of(probe)}"
             look = style.VIEWS[view]._replace(dash=style.PROBE_DASHES.get(probe, "solid"))
-            own = pick(rows, view=view, probe=probe, weights="trained")
+            own = rows.where(view=view, probe=probe, weights="trained")
             ours.append(Series.of(name, look, own, band=probe == probes[0]))
             if (view, probe) in published.VERB_ACCURACY and (metric, split) == ("accuracy", "test"):
                 symbol = "star-open" if probe == "logistic" else "square-open"
                 theirs.append(_published(name, view, symbol, published.VERB_ACCURACY[view, probe]))
-    twin = pick(rows, view=views[0], probe=probes[0], weights="random") * random
-    ours.append(Series.of(f"{ours[0].name}, random weights", style.RANDOM, twin))
+    if random:
+        untrained = rows.where(view=views[0], probe=probes[0], weights="random")
+        ours.append(Series.of(f"{ours[0].name}, random weights", style.RANDOM, untrained))
+    reading = "Bands are 95% intervals that resample whole verbs."
+    if theirs:
+        reading += " Hollow marks are the study's published values, on other sentences."
     return Chart(
-        f"Phrasal or prepositional: {names.of(metric)} by layer, {names.subject(result)}",
-        "Bands are 95% intervals that resample whole verbs."
-        + " Hollow marks are the study's published values, on other sentences." * bool(theirs),
+        f"Phrasal or prepositional: {measure.title} by layer, {names.subject(result)}",
+        reading,
         lines.curves(
             ours + curves.baselines(result, rows) + theirs,
             "Layer",
-            names.capital(f"{names.of(metric)} ({names.of(split)})"),
+            names.capital(f"{measure.title} ({names.of(split)})"),
             layer,
         ),
-        (curves.TERMS[metric], "View", "Baseline", "Interval"),
+        (measure.term, "View", "Baseline", "Interval"),
     )
 
 
 def gdv(
-    result: RunResult,
+    result: Run,
     views: Sequence[str] = STUDY_VIEWS,
     layer: int | None = None,
     random: bool = True,
 ) -> Chart:
-    theirs = [_published("verb vector", "word", "star-open", published.VERB_GDV)] * (
-        "word" in views
+    theirs = _published("verb vector", "word", "star-open", published.VERB_GDV)
+    return geometry.gdv(result, views, layer, random, [theirs] if "word" in views else [])
+
+
+def correlations(result: Run) -> Table:
+    ours = summary.correlations(result)
+    pairs = result.table("correlations")[["view", "probe"]].itertuples(index=False)
+    known = [published.VERB_CORRELATIONS.get((view, probe)) for view, probe in pairs]
+    theirs = [f"{values[0]:.2f} ({values[1]:.3f})" if values else "–" for values in known]
+    return replace(
+        ours,
+        header=[*ours.header, "Published for BERT: r (p)"],
+        rows=[[*row, cell] for row, cell in zip(ours.rows, theirs, strict=True)],
     )
-    return geometry.gdv(result, views, layer, random, theirs)
 
 
-def by_verb(result: RunResult, layer: int, view: str = "word", probe: str = "logistic") -> Table:
+def by_verb(result: Run, layer: int, view: str = "word", probe: str | None = None) -> Table:
+    probe = probe or study_probes(result)[0]
     sentences = text_of(result).sentences
     right: dict[tuple[str, str], float] = {}
     for split in set(sentences["split"]) - {"train", "dev"}:

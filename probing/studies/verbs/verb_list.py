@@ -50,22 +50,22 @@ STUDY = tuple(
 )
 
 _NAME = re.compile(r"[^\W\d_]+( [^\W\d_]+){1,3}")
-_CURE = "Write one verb a line, with its label and perhaps a split: give up,phrasal,train"
+_ADVICE = "Write one verb a line, with its label and perhaps a split: give up,phrasal,train"
 
 
 def read_verbs(path: Path) -> tuple[Verb, ...]:
     """A table with the columns verb, label and perhaps split, or such lines with no header."""
     places, rows = _rows(path)
     if not rows:
-        raise ProbingError(f"{path.name} lists no verbs. {_CURE}")
+        raise ProbingError(f"{path.name} lists no verbs. {_ADVICE}")
     names = [headers.key(row[0]).removeprefix("to ") for row in rows]
     for place, name, row in zip(places, names, rows, strict=True):
         if not _NAME.fullmatch(name):
-            raise ProbingError(f"{place}: {row[0][:40]!r} is not a verb and a particle. {_CURE}")
+            raise ProbingError(f"{place}: {row[0][:40]!r} is not a verb and a particle. {_ADVICE}")
         if len(row) < 2 or not row[1].strip():
-            raise ProbingError(f"{place}: {name!r} has no label. {_CURE}")
+            raise ProbingError(f"{place}: {name!r} has no label. {_ADVICE}")
         if any(map(str.strip, row[3:])):
-            raise ProbingError(f"{place}: the line has more than three cells. {_CURE}")
+            raise ProbingError(f"{place}: the line has more than three cells. {_ADVICE}")
     labels, _ = categories.unify([row[1] for row in rows])
     cells = ["".join(row[2:3]).strip() for row in rows]
     splits: Sequence[str | None] = [None] * len(rows)

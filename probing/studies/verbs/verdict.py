@@ -2,31 +2,30 @@
 
 from statistics import fmean
 
-from probing.core.result import RunResult, Score, pick
+from probing.core.scores import Scores
+from probing.reporting import names
 from probing.reporting.plots.chart import Table
+from probing.runs.result import Run
+from probing.studies.verbs.verb_charts import study_probes
 
 Finding = tuple[bool | None, str]
 """Whether it holds (None: cannot be judged), and the evidence."""
 
 
-def _values(scores: list[Score]) -> dict[int, float]:
-    return {s.layer: s.value for s in scores if s.layer is not None and s.value is not None}
-
-
 class _Judge:
-    def __init__(self, result: RunResult) -> None:
-        self.result = result
-        self.own = pick(result.rows, weights="trained", condition="task")
-        self.last = result.info["model"]["layers"] - 1
+    def __init__(self, result: Run) -> None:
+        self.result, self.probe = result, study_probes(result)[0]
+        self.own = result.rows.where(weights="trained", condition="task")
+        self.last = result.info.model.layers - 1
         self.whole = len(result.layers) == self.last + 1 >= 3
 
-    def scores(self, view: str, probe: str = "logistic") -> list[Score]:
-        return pick(self.own, view=view, probe=probe, metric="accuracy", split="test")
+    def scores(self, view: str, probe: str | None = None) -> Scores:
+        return self.own.where(view=view, probe=probe or self.probe, metric="accuracy", split="test")
 
     def middle(self) -> Finding:
         if not self.whole:
             return None, "It takes every layer, and three or more."
-        accuracy = _values(self.scores("word"))
+        accuracy = self.scores("word").by_layer()
         early, middle, late = (
             fmean(v for layer, v in accuracy.items() if 3 * layer // (self.last + 1) == third)
             for third in range(3)
@@ -37,19 +36,19 @@ class _Judge:
         return middle > max(early, late), evidence
 
     def verb_wins(self) -> Finding:
-        verb, sentence = (fmean(_values(self.scores(v)).values()) for v in ("word", "sentence"))
+        verb, sentence = (fmean(self.scores(v).by_layer().values()) for v in ("word", "sentence"))
         return verb > sentence, f"Mean over the layers: verb {verb:.3f}, sentence {sentence:.3f}."
 
     def sentence_falls(self) -> Finding:
         if not self.whole:
             return None, "It takes every layer, and three or more."
-        accuracy = _values(self.scores("sentence"))
+        accuracy = self.scores("sentence").by_layer()
         top = max(accuracy, key=accuracy.__getitem__)
         evidence = f"{accuracy[top]:.3f} in layer {top}, and {accuracy[self.last]:.3f} in the last."
         return top > 0 and accuracy[top] > accuracy[self.last], evidence
 
     def weak_clusters(self) -> Finding:
-        gdv = _values(pick(self.own, view="word", metric="gdv"))
+        gdv = self.own.where(view="word", metric="gdv").by_layer()
         if not gdv:
             return None, "GDV is undefined on this data."
         lowest = min(gdv, key=gdv.__getitem__)
@@ -68,16 +67,18 @@ class _Judge:
         return not significant, f"p is below 0.05 for {significant} of the {len(p)} pairs."
 
     def non_linear(self) -> Finding:
-        linear, mlp = self.scores("word"), _values(self.scores("word", "mlp"))
+        if self.probe == "mlp" or "mlp" not in self.result.probes:
+            return None, "It takes the MLP and a linear probe."
+        linear, mlp = self.scores("word"), self.scores("word", "mlp").by_layer()
         ahead = sum(mlp[s.layer or 0] > (s.high or 0) for s in linear)
         return 2 * ahead > len(linear), (
-            f"On the verb, a linear probe reaches {max(_values(linear).values()):.3f} and the MLP "
-            f"{max(mlp.values()):.3f}. The MLP is above the linear probe's interval in {ahead} of "
-            f"{len(linear)} layers."
+            f"On the verb, a linear probe reaches {max(linear.by_layer().values()):.3f} and the "
+            f"MLP {max(mlp.values()):.3f}. The MLP is above the linear probe's interval in {ahead} "
+            f"of {len(linear)} layers."
         )
 
 
-def verdict(result: RunResult) -> Table:
+def verdict(result: Run) -> Table:
     judge = _Judge(result)
     findings = {
         "The middle layers are the most accurate": judge.middle(),
@@ -92,5 +93,5 @@ def verdict(result: RunResult) -> Table:
         "Which of the study's findings hold here",
         ["Published finding", "Holds?", "Evidence"],
         [[claim, words[holds], evidence] for claim, (holds, evidence) in findings.items()],
-        "By logistic regression on the test verbs. They are few, so small gaps can be chance.",
+        f"By {names.of(judge.probe)} on the test verbs. They are few, so small gaps can be chance.",
     )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress, silent
+from probing.data.readers.running_text import find_files
 from probing.studies.verbs.mining import sources, writing
 from probing.studies.verbs.mining.matching import Hit, Matcher
 from probing.studies.verbs.verb_list import STUDY, read_verbs
@@ -45,7 +46,7 @@ def mine(
     if max_per_verb is not None and max_per_verb < 1:
         raise ProbingError(f"--max-per-verb is {max_per_verb}. Give 1 or more, or leave it out.")
     listed = read_verbs(verbs) if verbs else STUDY
-    inputs = _apart_from(out, sources.find(paths), verbs)
+    inputs = _apart_from(out, find_files(paths), verbs)
     warnings: list[str] = []
     found: dict[str, dict[bytes, Hit]] = {verb.name: {} for verb in listed}
     seen: set[bytes] = set()
@@ -124,7 +125,7 @@ def _sample(hits: dict[bytes, Hit], most: int | None, seed: int) -> list[Hit]:
 def _shortfalls(counts: Sequence[Count]) -> list[str]:
     warnings = []
     if missing := [count.verb for count in counts if not count.sentences]:
-        names = ", ".join(missing[:10] + ["…"] * (len(missing) > 10))
+        names = ", ".join(missing[:10]) + (", …" if len(missing) > 10 else "")
         warnings.append(f"No sentence was found for {len(missing)} of the verbs: {names}.")
     classes: Counter[str] = Counter()
     for count in counts:

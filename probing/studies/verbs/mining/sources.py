@@ -1,17 +1,18 @@
-"""Which files to read, and which reader each one needs."""
+"""Which reader each file needs."""
 
 import lzma
 import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from probing.core import limits
 from probing.core.errors import ProbingError
 from probing.data.readers.conllu import looks_like_conllu
+from probing.data.readers.tatoeba import looks_like_export
 from probing.data.readers.text import open_bytes, too_large, wide_encoding
 from probing.studies.verbs.mining import bnc, prose, stream, tatoeba, treebank
 from probing.studies.verbs.mining.matching import Hit, Matcher
@@ -20,30 +21,12 @@ from probing.studies.verbs.mining.writing import starts_as_mined
 Report = Callable[[int], None]
 """Called with the number of a file's own bytes that have been read."""
 
-_NOT_CORPUS = re.compile(r"(?i)\.|__MACOSX$|(?:readme|licen[sc]e|copying)(?![a-z])")
 _MARKUP = re.compile(r"(?i)\s*<(?:\?xml|!doctype|!--|html|bncDoc|[^>]*>\s*<)")
 _BNC = re.compile(r"<bncDoc|\sc5\s*=")
 
 
 class Unsuitable(ProbingError):
     """A file of a kind that is not mined. Inside a folder it is skipped."""
-
-
-def find(paths: Sequence[Path]) -> dict[Path, bool]:
-    """Each file once, in a fixed order, and whether the user named it."""
-    found: dict[str, tuple[Path, bool]] = {}
-    for path in paths:
-        if not os.path.exists(path):
-            raise ProbingError(f"{path} does not exist. Check the path.")
-        if not path.is_dir():
-            found[os.path.realpath(path)] = path, True
-            continue
-        for root, folders, names in os.walk(path):
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-            for file in (Path(root, name) for name in sorted(names)):
-                if not _NOT_CORPUS.match(file.name) and os.path.isfile(file):
-                    found.setdefault(os.path.realpath(file), (file, False))
-    return dict(found.values())
 
 
 def hits(path: Path, matcher: Matcher, warnings: list[str], report: Report) -> Iterator[Hit]:
@@ -74,7 +57,7 @@ def hits(path: Path, matcher: Matcher, warnings: list[str], report: Report) -> I
             yield from bnc.hits(content, name, matcher)
         elif looks_like_conllu(head):
             yield from treebank.hits(lines, name, matcher, warnings)
-        elif tatoeba.looks_like_export(head):
+        elif looks_like_export(head):
             yield from tatoeba.hits(lines, name, matcher, warnings)
         else:
             yield from prose.hits(lines, matcher)

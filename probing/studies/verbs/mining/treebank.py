@@ -14,7 +14,7 @@ _OBJECTS = ("obj", "dobj", "obl", "obl:arg", "nmod")
 
 def hits(lines: Iterable[str], name: str, matcher: Matcher, warnings: list[str]) -> Iterator[Hit]:
     treeless = 0
-    for rows in conllu.blocks(_bounded(lines, name), name):
+    for _, rows in conllu.blocks(_bounded(lines, name), name):
         if not matcher.may_match(" ".join(row[1] for _, row in rows if row[0].isdecimal())):
             continue
         sentence = conllu.sentence_of(rows, name)

@@ -7,13 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from probing import tasks
+from probing import experiments
+from probing.api import datasets, requests
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
-from probing.data import datasets
 from probing.data.readers.text import read_text
 from probing.models import families
-from probing.runs import lookup
 
 
 class _Plan(BaseModel):
@@ -23,6 +22,7 @@ class _Plan(BaseModel):
     data: list[str] = Field(min_length=1)
     tasks: list[str] = Field(min_length=1)
     seeds: list[int] = Field([0], min_length=1)
+    experiment: str | None = None
     options: dict[str, Any] = {}
 
 
@@ -39,33 +39,39 @@ def read_plan(path: Path) -> tuple[list[RunSpec], list[str]]:
         fault = error.errors()[0]
         raise ProbingError(
             f"{path.name}, {fault['loc'][0]}: {fault['msg']}. A sweep has the lists models, data, "
-            "tasks and perhaps seeds, and perhaps a table [options]."
+            "tasks and perhaps seeds, perhaps an experiment, and perhaps a table [options]."
         ) from None
-    if misplaced := {"task", "model", "data", "seed"} & plan.options.keys():
-        raise ProbingError(f"{path.name}: {misplaced.pop()} belongs in a list above [options].")
+    if misplaced := {"task", "model", "data", "seed", "experiment"} & plan.options.keys():
+        raise ProbingError(f"{path.name}: {misplaced.pop()} belongs above [options].")
 
-    def beside(name: str, known: bool) -> str:
+    def beside(name: str) -> str:
         """A relative path starts at the sweep's file."""
+        known = name in families.offered() or datasets.is_name(name)
         return name if known or not (path.parent / name).exists() else str(path.parent / name)
 
+    # An experiment on several datasets takes the whole list in each run.
+    several = (
+        plan.experiment is not None and experiments.offered(plan.experiment)[0].several_datasets
+    )
+    groups = [plan.data] if several else [[data] for data in plan.data]
+    known = experiments.options_of(experiments.every())
     specs = []
-    for model, data, seed, name in product(plan.models, plan.data, plan.seeds, plan.tasks):
-        foreign = tasks.foreign_options(tasks.task(name).options)
-        options = {k: v for k, v in plan.options.items() if k not in foreign}
-        model, data = (
-            beside(model, model in families.offered()),
-            beside(data, datasets.is_name(data)),
-        )
-        spec = RunSpec.of(task=name, model=model, data=data, seed=seed, **options)
-        if _suits(spec):
-            specs.append(lookup.normalised(spec))
+    for model, data, seed, task in product(plan.models, groups, plan.seeds, plan.tasks):
+        spec = RunSpec.of(task, beside(model), data, plan.experiment, seed=seed)
+        experiment = experiments.of(spec)
+        foreign = known.keys() - experiment.declared_options().keys()
+        spec = spec.but(**{k: v for k, v in plan.options.items() if k not in foreign})
+        spec = requests.normalised(requests.with_data(spec, beside))
+        lacking = [d for d in requests.every_dataset(spec) if not _offers(d, experiment.needs)]
+        if lacking:
+            warnings.append(f"{task} does not apply to {Path(lacking[0]).name}, and is left out.")
         else:
-            warnings.append(f"{name} does not apply to {Path(data).name}, and is left out.")
+            specs.append(spec)
     return list(dict.fromkeys(specs)), list(dict.fromkeys(warnings))
 
 
-def _suits(spec: RunSpec) -> bool:
+def _offers(data: str, needs: frozenset[str]) -> bool:
     try:
-        return tasks.task(spec.task).needs <= datasets.describe(spec.data).offers
+        return needs <= datasets.resolve(data).measured().offers
     except ProbingError:
         return True  # Its run will fail with the cause, and the others will go on.

@@ -1,50 +1,44 @@
-"""Datasets that users keep under a name, and what any dataset's name or path refers to."""
+"""Datasets that users keep under a name."""
 
 import json
-import os
 import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from probing.core import files, paths
 from probing.core.errors import ProbingError, check_format, disk_faults
 from probing.core.spec import Columns
-from probing.data.named import NAMED, Dataset
+from probing.data.dataset import Dataset
 from probing.data.readers import reading
 
 FORMAT = 1
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
-_measured: dict[tuple[str, str | None], Dataset] = {}
 
 
 def root() -> Path:
     return paths.home() / "datasets"
 
 
-def saved_names() -> list[str]:
+def names() -> list[str]:
     return sorted(path.name for path in root().glob("*") if _NAME.fullmatch(path.name))
 
 
-def is_name(data: str) -> bool:
-    return data in NAMED or (bool(_NAME.fullmatch(data)) and (root() / data).is_dir())
+def exists(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and (root() / name).is_dir()
 
 
-def title(data: str) -> str:
-    name = Path(data).name or data
-    return f"{name} (model-labelled)" if data in NAMED and NAMED[data].model_labelled else name
-
-
-def check_name(name: str) -> None:
+def check_name(name: str, reserved: Collection[str]) -> None:
     if not _NAME.fullmatch(name):
         raise ProbingError(
             f"{name!r} cannot be a dataset's name. Use up to 60 lower-case letters, digits, "
             "hyphens and underscores."
         )
-    if is_name(name):
+    if name in reserved or exists(name):
         raise ProbingError(f"There is a dataset called {name} already. Choose another name.")
 
 
-def save(name: str, source: Path, columns: Columns) -> Dataset:
+def save(name: str, source: Path, columns: Columns, reserved: Collection[str]) -> Dataset:
     """Keep a copy of the file, byte for byte, with the chosen columns."""
     corpus = reading.read_path(source, columns)
     file = re.sub(r"[^\w.-]", "_", source.name)[-80:].lstrip(".")
@@ -57,15 +51,15 @@ def save(name: str, source: Path, columns: Columns) -> Dataset:
         "words": corpus.words,
     }
     with disk_faults(), files.lock("datasets"):
-        check_name(name)
+        check_name(name, reserved)
         with files.atomic(root() / name) as temporary:
             (temporary / "data").mkdir(parents=True)
             shutil.copyfile(source, temporary / "data" / file)
             files.write_json(temporary / "dataset.json", record)
-    return _saved(name)
+    return read(name)
 
 
-def _saved(name: str) -> Dataset:
+def read(name: str) -> Dataset:
     try:
         record = json.loads((root() / name / "dataset.json").read_text(encoding="utf-8"))
         check_format(f"The dataset {name}", record["format"], FORMAT)
@@ -85,33 +79,6 @@ def _saved(name: str) -> Dataset:
 
 
 def delete(name: str) -> None:
-    if name not in saved_names():
+    if name not in names():
         raise ProbingError(f"There is no saved dataset {name!r}, so nothing was deleted.")
     files.remove(root() / name)
-
-
-def locate(data: str) -> Dataset:
-    """The dataset of this name or path, without reading it. A path's size is left at 0."""
-    if data in NAMED:
-        return NAMED[data]
-    if is_name(data):
-        return _saved(data)
-    if not os.path.exists(data):
-        raise ProbingError(
-            f"There is no dataset, file or folder called {data!r}. Check the path, or choose one "
-            f"of: {', '.join([*NAMED, *saved_names()])}."
-        )
-    return Dataset(Path(data).name or data, data, frozenset(), 0, 0, local=Path(data))
-
-
-def describe(data: str) -> Dataset:
-    """As `locate`, but a path is read once, to learn its size and what it offers."""
-    dataset = locate(data)
-    if dataset.sentences:
-        return dataset
-    key = (data, dataset.fingerprint())
-    if key not in _measured:
-        corpus = dataset.load()
-        size = len(corpus.sentences), corpus.words
-        _measured[key] = Dataset(dataset.name, data, corpus.offers(), *size, local=dataset.local)
-    return _measured[key]

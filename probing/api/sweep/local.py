@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
+from probing.api import requests
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress
-from probing.core.result import RunResult
 from probing.core.spec import RunSpec
 from probing.runs import lookup
+from probing.runs.result import Run
 
-Cell = tuple[RunSpec, RunResult | str]
+Cell = tuple[RunSpec, Run | str]
 """A run, or why it failed."""
 
 
-def done(spec: RunSpec) -> RunResult | None:
+def done(spec: RunSpec) -> Run | None:
     """The saved run, even if its model has only ever been on other machines."""
     try:
-        return lookup.own(spec)
+        return lookup.own(requests.resolve(spec))
     except ProbingError:
         return None
 
 
-def attempt(spec: RunSpec, progress: Progress) -> RunResult | str:
-    from probing.runs import runner
-
+def attempt(spec: RunSpec, progress: Progress, given: requests.Given) -> Run | str:
     try:
-        return runner.run(spec, progress)
+        return requests.run(spec, progress, given=given)
     except ProbingError as refusal:
         return str(refusal)
     except Exception as fault:  # One cell's bug must not cost a night's other runs.
@@ -37,4 +36,5 @@ def _labelled(label: str, progress: Progress) -> Progress:
 
 def run(specs: Sequence[RunSpec], progress: Progress) -> Iterator[Cell]:
     for number, spec in enumerate(specs, 1):
-        yield spec, attempt(spec, _labelled(f"Run {number} of {len(specs)}", progress))
+        labelled = _labelled(f"Run {number} of {len(specs)}", progress)
+        yield spec, attempt(spec, labelled, requests.Given())

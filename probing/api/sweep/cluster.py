@@ -2,19 +2,20 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from probing.api import datasets, requests
+from probing.api.sweep import local
 from probing.core import files, paths
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress, silent
 from probing.core.spec import RunSpec
-from probing.data import datasets
-from probing.data.named import NAMED
+from probing.data.dataset import Dataset
 from probing.data.readers import reading
+from probing.models import families
 from probing.runs import bundles
-from probing.runs.sweep import local
 
 _MOST_SENT = 2 * 1000**3
 
@@ -44,30 +45,39 @@ class Parcel:
         return str(folder / self.entry)
 
 
-def _parcels(spec: RunSpec) -> dict[str, Parcel]:
-    """Names are downloaded by each worker. A very large folder must be on the workers already."""
+def _data_parcels(specs: Sequence[RunSpec]) -> dict[str, tuple[Dataset, Parcel]]:
+    """The user's own datasets. Each worker downloads the named ones itself."""
     parcels = {}
-    if spec.data not in NAMED and (source := datasets.locate(spec.data).local):
-        parcels["data"] = Parcel.of(reading.data_files(source), source.name * source.is_file())
-    model = Path(spec.model)
-    if model.is_absolute() and model.exists():
-        beside = [model, model.with_name("vocab.txt")]
-        found = [p for p in (sorted(model.iterdir()) if model.is_dir() else beside) if p.is_file()]
-        if sum(path.stat().st_size for path in found) <= _MOST_SENT:
-            parcels["model"] = Parcel.of(found, model.name * model.is_file())
+    for data in dict.fromkeys(data for spec in specs for data in requests.every_dataset(spec)):
+        dataset = datasets.resolve(data)
+        if data not in datasets.NAMED and (source := dataset.local):
+            entry = source.name if source.is_file() else ""
+            parcels[data] = dataset, Parcel.of(reading.data_files(source), entry)
     return parcels
 
 
-def _on_worker(specs: Sequence[RunSpec], parcels: dict[str, Parcel]) -> list[bytes | str]:
-    """Each run as an exported file, or why it failed."""
-    places = {name: parcel.unpack() for name, parcel in parcels.items()}
-    results = (local.attempt(spec.but(**places), silent) for spec in specs)
+def _model_parcel(name: str) -> Parcel | None:
+    """A name is downloaded by each worker. A very large folder must be on the workers already."""
+    model = Path(name)
+    if not model.is_absolute() or not model.exists():
+        return None
+    beside = [model, model.with_name("vocab.txt")]
+    found = [p for p in (sorted(model.iterdir()) if model.is_dir() else beside) if p.is_file()]
+    if sum(path.stat().st_size for path in found) > _MOST_SENT:
+        return None
+    return Parcel.of(found, model.name if model.is_file() else "")
+
+
+def _on_worker(
+    specs: Sequence[RunSpec], model: Parcel | None, data: dict[str, tuple[Dataset, Parcel]]
+) -> list[bytes | str]:
+    """Each run as an exported file, filed under the sender's own names; or why it failed."""
+    given = requests.Given(
+        families.resolve(model.unpack()) if model else None,
+        {name: replace(own, local=Path(parcel.unpack())) for name, (own, parcel) in data.items()},
+    )
+    results = (local.attempt(spec, silent, given) for spec in specs)
     return [r if isinstance(r, str) else bundles.export_run(r) for r in results]
-
-
-def _with_columns(spec: RunSpec) -> RunSpec:
-    """A saved dataset travels as its file, so its chosen columns go into the request."""
-    return spec.but(columns=datasets.locate(spec.data).columns_for(spec.columns))
 
 
 def run(specs: Sequence[RunSpec], address: str, progress: Progress) -> Iterator[local.Cell]:
@@ -86,10 +96,10 @@ def run(specs: Sequence[RunSpec], address: str, progress: Progress) -> Iterator[
     with client:
         groups = {}
         # One Dask task for each model and dataset, so that an extraction is made once.
-        for _, members in groupby(specs, lambda spec: (spec.model, spec.data)):
+        for _, members in groupby(specs, lambda spec: (spec.model, spec.datasets)):
             group = list(members)
             try:
-                sent = list(map(_with_columns, group)), _parcels(group[0])
+                sent = group, _model_parcel(group[0].model), _data_parcels(group)
             except ProbingError as refusal:
                 yield from ((spec, str(refusal)) for spec in group)
             else:
@@ -106,9 +116,7 @@ def run(specs: Sequence[RunSpec], address: str, progress: Progress) -> Iterator[
             for spec, answer in zip(groups[future], answers, strict=True):
                 yield (
                     spec,
-                    answer
-                    if isinstance(answer, str)
-                    else bundles.import_run(io.BytesIO(answer), spec),
+                    answer if isinstance(answer, str) else bundles.import_run(io.BytesIO(answer)),
                 )
             future.release()
             progress(stage, number, len(groups))

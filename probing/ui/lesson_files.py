@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from probing import tasks
+from probing.api import requests
 from probing.core import paths
 from probing.core.errors import ProbingError
-from probing.core.result import pick
 from probing.core.spec import RunSpec
 from probing.data.readers.text import read_text
-from probing.runs import lookup
+from probing.runs.result import Run
 
 KINDS = ("predict", "chart", "sentence", "cloud", "check")
 _BLOCK = re.compile(rf"(?ms)^```({'|'.join(KINDS)})[ \t]*\n(.*?)^```[ \t]*$")
@@ -69,30 +68,40 @@ def _value(query: str) -> str:
         task, model, data, metric, *rest = shlex.split(query)
         wanted: dict[str, Any] = dict(part.split("=", 1) for part in rest)
         spec = RunSpec.of(task=task, model=model, data=data)
-        twin = wanted.get("weights") == "random"
-        result = lookup.best_known(lookup.normalised(spec.but(random_weights=twin)))
+        result = requests.best_known(spec.but(random_weights=wanted.get("weights") == "random"))
         if result is None:
             raise ProbingError(
                 f"{{{{{query}}}}} needs a run of {task} on {model} and {data}. Run it."
             )
-        if metric == "best_layer":
-            return str(result.usual_layer)
+        return _score(result, metric, wanted, query)
+    except ValueError:
+        raise _no_score(query) from None
+
+
+def _score(result: Run, metric: str, wanted: dict[str, Any], query: str) -> str:
+    if metric == "best_layer":
+        return str(result.usual_layer)
+    try:
         form = _FORMATS[wanted.pop("as", "number" if metric == "gdv" else "percent")]
-        layer = wanted.pop("layer", "best")
-        scores = pick(
-            result.rows,
-            metric=metric,
-            split=wanted.pop("split", "all" if metric == "gdv" else "test"),
+        layer, split = wanted.pop("layer", "best"), wanted.pop("split", None)
+        scores = result.rows.where(
+            metric=metric, split=split or ("all" if metric == "gdv" else "test")
         )
         if baseline := wanted.pop("baseline", None):
-            return form.format(pick(scores, condition="baseline", probe=baseline)[0].value)
+            return form.format(scores.where(condition="baseline", probe=baseline)[0].value)
         known = {"best": result.usual_layer, "last": result.layers[-1]}
-        usual = {"weights": "trained", "condition": "task", "view": result.views[0]}
-        usual |= {} if metric == "gdv" else {"probe": tasks.task(task).probes[0]}
+        usual: dict[str, Any] = {"weights": "trained", "condition": "task", "view": result.views[0]}
+        usual |= {} if metric == "gdv" else {"probe": result.probes[0]}
         layer = known[layer] if layer in known else int(layer)
-        return form.format(pick(scores, layer=layer, **usual | wanted)[0].value)
-    except (ValueError, KeyError, IndexError):
-        raise ProbingError(
-            f"{{{{{query}}}}} names no score. Write task, model, dataset and metric, then fields "
-            "such as layer=3 or condition=control."
-        ) from None
+        return form.format(scores.where(layer=layer, **usual | wanted)[0].value)
+    except ProbingError as refusal:
+        raise ProbingError(f"{{{{{query}}}}} names no score. {refusal}") from None
+    except (KeyError, IndexError):
+        raise _no_score(query) from None
+
+
+def _no_score(query: str) -> ProbingError:
+    return ProbingError(
+        f"{{{{{query}}}}} names no score. Write task, model, dataset and metric, then fields "
+        "such as layer=3 or condition=control."
+    )

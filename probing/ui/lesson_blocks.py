@@ -6,20 +6,20 @@ from typing import Any
 
 import streamlit as st
 
-from probing import tasks
+from probing import experiments, tasks
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
-from probing.inspection import DEFAULT_MODEL
 from probing.inspection import charts as sentence_views
+from probing.inspection.choice import DEFAULT_MODEL
 from probing.models import families
-from probing.reporting import figures, names, toy
-from probing.ui import classroom, inspector, lessons, notices, running, show
-from probing.ui.lessons import Block
+from probing.reporting import names, toy
+from probing.ui import classroom, inspector, lesson_files, notices, running, show
+from probing.ui.lesson_files import Block
 
 
 def _predict(block: Block, key: str) -> None:
     with st.container(border=True):
-        question = f"**Predict.** {lessons.filled(block.settings['question'])}"
+        question = f"**Predict.** {lesson_files.filled(block.settings['question'])}"
         answer = st.radio(question, block.settings["options"], None, key=key)
         if answer is None:
             st.caption("Choose an answer, and the experiment appears.")
@@ -28,7 +28,7 @@ def _predict(block: Block, key: str) -> None:
 
 def _check(block: Block, key: str) -> None:
     answer, right = st.session_state.pop("prediction", ("", None))
-    explanation = lessons.filled(block.text)
+    explanation = lesson_files.filled(block.text)
     if st.toggle("**Check** your answer", key=key):
         with st.container(border=True):
             if right is not None:
@@ -75,7 +75,11 @@ def _chart(block: Block, key: str) -> None:
             if isinstance(value, list):
                 settings[name] = _tried(name, value, key)
     figure, slides = settings.pop("figure", "scores"), settings.pop("slider", False)
-    chosen = {name: settings.pop(name) for name in RunSpec.model_fields if name in settings}
+    of_a_run = ["task", "model", "data", *experiments.options_of(experiments.offered())]
+    chosen = {name: settings.pop(name) for name in of_a_run if name in settings}
+    for name in ("task", "model", "data"):
+        if name not in chosen:
+            raise KeyError(name)
     spec = RunSpec.of(**{k: v for k, v in chosen.items() if v or k not in ("limit", "rank")})
     if not classroom.may_see(spec):
         raise ProbingError(
@@ -88,7 +92,7 @@ def _chart(block: Block, key: str) -> None:
     if slides:
         settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
     with running.with_text():
-        show.chart(figures.chart(result, figure, **settings))
+        show.chart(experiments.of(spec).chart(result, figure, **settings))
     if notice := families.resolve(spec.model).notice:
         notices.caption(notice)
 
@@ -137,14 +141,14 @@ _DRAW = {
 def draw(path: Path) -> None:
     st.session_state.pop("prediction", None)
     waiting = False
-    for number, block in enumerate(lessons.blocks(path)):
+    for number, block in enumerate(lesson_files.blocks(path)):
         if waiting:
             # What lies between a prediction and its check would give the answer away.
             waiting = block.kind != "check"
             continue
         with notices.caught():
             if block.kind == "text":
-                st.markdown(lessons.filled(block.text))
+                st.markdown(lesson_files.filled(block.text))
                 continue
             try:
                 _DRAW[block.kind](block, f"lesson-{path.stem}-{number}")

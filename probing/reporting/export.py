@@ -8,17 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from safetensors.numpy import save
 
-from probing.core.result import RunResult, Score
 from probing.data.corpus import Sentence
 from probing.data.readers import conllu
 from probing.data.readers.cells import guarded
-from probing.inspection.reader import heads_of
 from probing.metrics.trees import oriented
 from probing.reporting import labels, names, trees
 from probing.reporting.plots.chart import Chart
 from probing.reporting.text import text_of
 from probing.runs import store
+from probing.runs.result import Run
+from probing.tasks.distance import heads_of
+from probing.tasks.feature import Feature
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
@@ -37,21 +39,20 @@ def chart_csv(chart: Chart) -> bytes:
     return as_csv(list(chart.drawing.data), zip(*chart.drawing.data.values(), strict=True))
 
 
-def scores_csv(result: RunResult) -> bytes:
-    return as_csv(Score._fields, result.rows)
+def scores_csv(result: Run) -> bytes:
+    records = result.rows.records()
+    return as_csv(list(records[0]), (list(record.values()) for record in records))
 
 
-def probes(result: RunResult) -> bytes:
-    from safetensors.numpy import save
-
+def probes(result: Run) -> bytes:
     about = {
         "spec": json.dumps(result.spec.choices()),
-        "classes": json.dumps(result.info["classes"]),
+        "classes": json.dumps(result.info.classes),
     }
     return save(store.arrays(result.folder, "probes"), about)
 
 
-def predictions_csv(result: RunResult, layer: int) -> bytes:
+def predictions_csv(result: Run, layer: int) -> bytes:
     """A table's held-out sentences, with each probe's answer in each view."""
     found = result.table("predictions").query("layer == @layer")
     joined = found.join(text_of(result).sentences, on="item")
@@ -59,7 +60,7 @@ def predictions_csv(result: RunResult, layer: int) -> bytes:
     return as_csv(header, joined[header].itertuples(index=False))
 
 
-def _with_labels(result: RunResult, layer: int) -> Iterable[Sentence]:
+def _with_labels(result: Run, layer: int) -> Iterable[Sentence]:
     text, found = text_of(result), labels.predictions(result, layer, "word")
     predicted = np.full(len(text.words), "_", object)
     predicted[found["item"]] = found["predicted"]
@@ -71,14 +72,14 @@ def _with_labels(result: RunResult, layer: int) -> Iterable[Sentence]:
         )
         if result.spec.task != "feature":
             yield replace(bare, tags=tuple(column))
-        elif result.spec.feature.lower() == "deprel":
+        elif Feature.feature.of(result.spec).lower() == "deprel":
             yield replace(bare, relations=tuple(column))
         else:
-            name = names.capital(result.spec.feature)
+            name = names.capital(Feature.feature.of(result.spec))
             yield replace(bare, features=tuple(v if v == "_" else f"{name}={v}" for v in column))
 
 
-def _with_trees(result: RunResult, layer: int) -> Iterable[Sentence]:
+def _with_trees(result: Run, layer: int) -> Iterable[Sentence]:
     text = text_of(result)
     for number in trees.test_sentences(result, layer).index:
         own = text.sentence(number)
@@ -91,7 +92,7 @@ def _with_trees(result: RunResult, layer: int) -> Iterable[Sentence]:
         yield Sentence(own.words, own.spaces, heads=tuple(heads), relations=relations)
 
 
-def predictions_conllu(result: RunResult, layer: int) -> bytes:
+def predictions_conllu(result: Run, layer: int) -> bytes:
     """The test sentences, with only what this run predicts filled in."""
     sentences = (_with_trees if result.has("edges") else _with_labels)(result, layer)
     about = f"Predicted by the {result.spec.task} probe on layer {layer} of {names.model(result)}"

@@ -1,0 +1,45 @@
+"""From a dataset's name or path to the dataset."""
+
+import os
+from pathlib import Path
+
+from probing.core.errors import ProbingError
+from probing.core.spec import Columns
+from probing.data import named, saved
+from probing.data.dataset import Dataset
+from probing.studies.verbs.mined import TATOEBA
+
+NAMED = {**named.NAMED, TATOEBA.name: TATOEBA}
+
+
+def is_name(data: str) -> bool:
+    return data in NAMED or saved.exists(data)
+
+
+def absolute(data: str) -> str:
+    """A name as it is, and a path so that it holds in any working folder."""
+    path = os.path.expanduser(data)
+    return os.path.abspath(path) if not is_name(data) and os.path.exists(path) else data
+
+
+def resolve(data: str) -> Dataset:
+    """The dataset of this name or path, without reading it."""
+    if data in NAMED:
+        return NAMED[data]
+    if saved.exists(data):
+        return saved.read(data)
+    if not os.path.exists(data):
+        raise ProbingError(
+            f"There is no dataset, file or folder called {data!r}. Check the path, or choose one "
+            f"of: {', '.join([*NAMED, *saved.names()])}."
+        )
+    return Dataset(Path(data).name or data, data, local=Path(data))
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that a new dataset cannot be saved under."""
+    saved.check_name(name, NAMED)
+
+
+def save(name: str, source: Path, columns: Columns) -> Dataset:
+    return saved.save(name, source, columns, NAMED)

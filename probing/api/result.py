@@ -1,0 +1,138 @@
+"""RunResult: a run as a notebook or a program holds it."""
+
+import warnings
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import pandas as pd
+
+from probing import experiments
+from probing.api import arguments, datasets, fetching, requests
+from probing.core import terminal
+from probing.core.errors import ProbingError, disk_faults
+from probing.core.scores import Scores
+from probing.core.spec import by_name
+from probing.data.dataset import Dataset
+from probing.data.given import GivenLabels
+from probing.data.named import LABELS
+from probing.models.model import Model
+from probing.reporting import names, report, text
+from probing.runs import layouts, lookup
+from probing.runs.result import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResult(Run):
+    """What `probing.run` returns. docs/python.md lists the part that programs may rely on."""
+
+    _objects: tuple[Any, Any] | None = None
+    """The model and tokenizer that it was made from, if those were given as objects."""
+
+    @classmethod
+    def of(cls, run: Run, objects: tuple[Any, Any] | None = None) -> Self:
+        return cls(
+            **{field.name: getattr(run, field.name) for field in fields(Run)}, _objects=objects
+        )
+
+    def figure(self, name: str = "scores", **choices: Any) -> Any:
+        """One of the dashboard's charts, as a Plotly figure."""
+        wants_umap = name == "projection" and choices.get("method", "umap") == "umap"
+        if wants_umap and self.folder and (self.folder / "points.safetensors").exists():
+            layouts.add_umap(self.folder)
+        return experiments.of(self.spec).chart(self, name, **choices).figure()
+
+    def evaluate(
+        self,
+        data: Any,
+        labels: Any = None,
+        *,
+        groups: Any = None,
+        model: Any = None,
+        tokenizer: Any = None,
+        progress: bool = True,
+    ) -> pd.DataFrame:
+        """The saved probes' scores on other data, as `test=` gives them. Nothing is refitted.
+
+        After `probing.probe`, `data` is vectors, and goes with its `labels` and perhaps `groups`.
+        """
+        from probing.runs import applying
+
+        name, dataset, source = self._target(data, labels, groups, model, tokenizer)
+        with disk_faults(), terminal.progress(shown=progress) as report:
+            for lacking in text.missing(self):
+                fetching.fetch_data(lacking, report)
+            corpus = dataset.load(self.spec.columns, report, training=False)
+            outcome = applying.evaluate(self, text.text_of(self), source, name, corpus, report)
+        for warning in dict.fromkeys(outcome.warnings):
+            warnings.warn(warning, stacklevel=2)
+        return Scores(outcome.scores).frame()
+
+    def predict(
+        self,
+        sentences: Any,
+        layer: int | None = None,
+        *,
+        probe: str | None = None,
+        model: Any = None,
+        tokenizer: Any = None,
+    ) -> pd.DataFrame:
+        """What one layer's probe reads: a row a word, or for a table's labels a row a sentence.
+
+        The layer is by default the best on dev. After `probing.probe`, give vectors.
+        """
+        from probing.runs import applying
+
+        if layer is None and self.best_layer is None and len(self.layers) > 1:
+            raise ProbingError(
+                f"This run had no dev split to choose a layer on. Give one of {self.layers}."
+            )
+        layer = names.chosen_layer(self, layer)
+        if self.spec.data == LABELS:
+            return applying.predict_vectors(self, self._vectors(sentences)[layer], layer, probe)
+        given = arguments.sentences(sentences, "predict")
+        if not given:
+            raise ProbingError("predict was given no sentences.")
+        with disk_faults():
+            return applying.predict(self, self._model(model, tokenizer), given, layer, probe)
+
+    def _model(self, model: Any = None, tokenizer: Any = None) -> Model:
+        """The model that the probes were fitted on, or the one given if it has the same weights."""
+        if model is None:
+            model, tokenizer = self._objects or (self.spec.model, None)
+        found = arguments.model(model, tokenizer)
+        lookup.check_probes(self, found)
+        return found
+
+    def _vectors(self, given: Any) -> Any:
+        vectors, fitted = arguments.vectors(given), self.info.model
+        if (len(vectors), vectors.shape[2]) != (fitted.layers, fitted.hidden_size):
+            raise ProbingError(
+                f"Expected vectors of shape ({fitted.layers}, items, {fitted.hidden_size}), as the "
+                f"probes were fitted on, but got {vectors.shape}."
+            )
+        return vectors
+
+    def _target(
+        self, data: Any, labels: Any, groups: Any, model: Any, tokenizer: Any
+    ) -> tuple[str, Dataset, Model]:
+        """The name in the scores, the dataset, and where its vectors come from."""
+        if self.spec.data == LABELS:
+            from probing.models.given import GivenVectors
+
+            vectors = self._vectors(data)
+            given = GivenLabels.of(vectors.shape[1], label=labels, group=groups)
+            return "vectors", given, GivenVectors("vectors", vectors)
+        if labels is not None or groups is not None:
+            raise ProbingError("labels and groups go with vectors. This run's data holds its own.")
+        tables = arguments.Tables()
+        entries = tables.entries(data)
+        if len(entries) != 1:
+            raise ProbingError("evaluate takes one dataset. Call it once for each.")
+        ((name, place),) = by_name([requests.changed(entries[0], datasets.absolute)]).items()
+        dataset = tables.datasets.get(place) or datasets.resolve(place)
+        return name, dataset, self._model(model, tokenizer)
+
+    def _repr_html_(self) -> str:
+        experiment = experiments.of(self.spec)
+        heading, table = experiment.heading(self), experiment.score_tables(self)[0]
+        return report.notebook_html(heading, experiment.chart(self), table, self.warnings)

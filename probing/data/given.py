@@ -1,0 +1,135 @@
+"""Data that a user hands over in Python: a DataFrame, a Hugging Face Dataset, or bare labels."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probing.core import files
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
+from probing.core.spec import Columns
+from probing.data.corpus import Corpus, spaced
+from probing.data.dataset import Dataset
+from probing.data.readers import categories, headers
+from probing.data.readers.labelled import corpus_of
+from probing.data.readers.tables import Table
+
+
+def _cell(value: Any) -> str:
+    """A value as a file would hold it. What is missing is an empty cell."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return " ".join(map(str, value))
+    if pd.isna(value):
+        return ""
+    # One missing value turns a column of whole numbers into floats.
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _frame(data: Any) -> pd.DataFrame:
+    """A Dataset's ClassLabel columns get their classes' names. Its -1 marks a hidden label."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not hasattr(data, "features") or not hasattr(data, "with_format"):
+        raise ProbingError(
+            f"data is of type {type(data).__name__}. Give a name, a path, a DataFrame, or a "
+            "Dataset or DatasetDict of the datasets library."
+        )
+    frame = pd.DataFrame(list(data.with_format(None)))
+    for column, feature in (data.features or {}).items():
+        if hasattr(feature, "names") and column in frame:
+            frame[column] = frame[column].map(dict(enumerate(feature.names)))
+    return frame
+
+
+@dataclass(frozen=True)
+class GivenTable(Dataset):
+    table: Table = field(kw_only=True)
+
+    @classmethod
+    def of(cls, name: str, data: Any) -> "GivenTable":
+        """From a DataFrame or a Dataset, or from a mapping of them whose keys name the splits."""
+        notes = []
+        if isinstance(data, Mapping):
+            parts = {str(split): _frame(part) for split, part in data.items()}
+            for split, part in list(parts.items()):
+                labels = [c for c in part if headers.key(str(c)) in headers.LABEL]
+                if labels and part[labels].isna().all(axis=None):
+                    notes.append(f"The split {split} has no labels, and is left out.")
+                    del parts[split]
+            framed = [part.assign(split=split) for split, part in parts.items()]
+            frame = pd.concat(framed, ignore_index=True) if framed else pd.DataFrame()
+        else:
+            frame = _frame(data)
+        if frame.empty:
+            raise ProbingError(f"{name} has no rows. Give it one labelled sentence a row.")
+        header = headers.distinct([str(column) for column in frame.columns])
+        rows = [list(map(_cell, row)) for row in frame.itertuples(index=False, name=None)]
+        table = Table(name, "memory", header, rows, list(range(len(rows))), tuple(notes))
+        return cls(name, table=table)
+
+    def fingerprint(self) -> str:
+        return files.digest(self.table.header, self.table.rows)
+
+    def _read(self, columns: Columns, progress: Progress, training: bool) -> Corpus:
+        try:
+            return corpus_of(self.table, columns, training)
+        except ProbingError as refusal:
+            # The readers name the command line's flags.
+            message = re.sub(r'--(\w+)-column ""', r"columns={'\1': ''}", str(refusal))
+            raise ProbingError(re.sub(r"--(\w+)-column", r"columns={'\1': …}", message)) from None
+
+
+@dataclass(frozen=True)
+class GivenLabels(Dataset):
+    """The labels of vectors that come without text. Each item stands as a sentence of one word."""
+
+    parts: Mapping[str, Sequence[str]] = field(kw_only=True)
+    """The label of each item, and perhaps its group and its split."""
+
+    @classmethod
+    def of(cls, items: int, **given: Any) -> "GivenLabels":
+        """`given` has the label, and perhaps the group and split, each with an entry an item."""
+        parts = {}
+        for part, values in given.items():
+            if values is None and part != "label":
+                continue
+            entries = np.asarray(values.tolist() if hasattr(values, "tolist") else values, object)
+            if entries.shape != (items,):
+                raise ProbingError(
+                    f"Expected {items:,} {part}s, one for each vector, but got the shape "
+                    f"{entries.shape}."
+                )
+            parts[part] = [_cell(entry) for entry in entries]
+            if "" in parts[part]:
+                raise ProbingError(
+                    f"{part}s[{parts[part].index('')}] is missing. Fill it in, or remove the item."
+                )
+        return cls("labels", parts=parts)
+
+    def fingerprint(self) -> str:
+        return files.digest(dict(self.parts))
+
+    def _read(self, columns: Columns, progress: Progress, training: bool) -> Corpus:
+        labels, groups = self.parts["label"], self.parts.get("group")
+        place = "Item {}".format
+        if training:
+            categories.check_classes(labels, "labels", place, "give other labels")
+        splits = categories.splits(self.parts.get("split", []), place)
+        sentences = (
+            replace(
+                spaced([place(item)]),
+                id=str(item),
+                place=place(item),
+                label=label,
+                group=groups[item] if groups else None,
+                split=splits[item] if splits else None,
+            )
+            for item, label in enumerate(labels)
+        )
+        return Corpus("The data", "vectors", tuple(sentences))

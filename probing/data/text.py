@@ -1,0 +1,105 @@
+"""A corpus as two tables, which is how a saved run keeps it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from probing.data.corpus import Corpus, Sentence
+
+NO_HEAD = -2
+
+
+def text_tables(corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each sentence, and a row for each word."""
+    sentences = corpus.sentences
+    columns = {
+        "split": [s.split for s in sentences],
+        "text": [s.text for s in sentences],
+        "length": [len(s.words) for s in sentences],
+        "id": [s.id for s in sentences],
+    }
+    words = {
+        "sentence": [i for i, s in enumerate(sentences) for _ in s.words],
+        "word": [word for s in sentences for word in s.words],
+        "space": [space for s in sentences for space in s.spaces],
+    }
+    if corpus.format == "conllu":
+        words["tag"] = [tag for s in sentences for tag in s.tags]
+        words["relation"] = [relation for s in sentences for relation in s.relations]
+        words["head"] = [h for s in sentences for h in s.heads or [NO_HEAD] * len(s.words)]
+    return pd.DataFrame(columns), pd.DataFrame(words)
+
+
+class Text:
+    """An item, which is what a probe answers for, is a row of `sentences` if those have a label.
+
+    Otherwise it is a row of `words`.
+    """
+
+    def __init__(self, sentences: pd.DataFrame, words: pd.DataFrame) -> None:
+        self.sentences, self.words = sentences, words
+        self.starts = np.concatenate([[0], sentences["length"].cumsum()])
+        self.by_word = "label" not in sentences
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Any]]:
+        return {str(name): self.words[name].tolist() for name in self.words.columns}
+
+    def _of(self, column: str, number: int) -> tuple[Any, ...]:
+        return tuple(self._columns.get(column, [])[self.starts[number] : self.starts[number + 1]])
+
+    def sentence(self, number: int) -> Sentence:
+        heads = self._of("head", number)
+        return Sentence(
+            self._of("word", number),
+            self._of("space", number),
+            tags=self._of("tag", number),
+            relations=self._of("relation", number),
+            heads=heads if -1 in heads else None,
+        )
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Each sentence's id. Runs of format 1 have none."""
+        if "id" not in self.sentences:
+            return [""] * len(self.sentences)
+        return self.sentences["id"].tolist()
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        """Each item's label, which may be missing. A tree's words go by their tags."""
+        items = self.words if self.by_word else self.sentences
+        return items["label" if "label" in items else "tag"].to_numpy(object)
+
+    @cached_property
+    def sentence_of(self) -> NDArray[Any]:
+        """Each item's sentence."""
+        return self.words["sentence"].to_numpy() if self.by_word else np.arange(len(self.sentences))
+
+    def numbers(self, split: str) -> NDArray[np.int64]:
+        """The sentences of a split."""
+        return np.flatnonzero(self.sentences["split"] == split)
+
+    def items(self, split: str, labelled: bool = True) -> NDArray[np.int64]:
+        """The items of a split: those that have a label, or else all."""
+        inside = (self.sentences["split"] == split).to_numpy()[self.sentence_of]
+        return np.flatnonzero(inside & pd.notna(self.labels) if labelled else inside)
+
+    def marked(self, view: str) -> list[str]:
+        """The words of each sentence that a table marks for a view, with spaces between them."""
+        found: list[list[str]] = [[] for _ in range(len(self.sentences))]
+        own = self.words[self.words["mark"] == view]
+        for number, word in zip(own["sentence"], own["word"], strict=True):
+            found[number].append(word)
+        return [" ".join(words) for words in found]
+
+    def in_place(self, item: int) -> tuple[Sentence, list[int]]:
+        """An item's sentence, and the positions of its words in it."""
+        number = int(self.sentence_of[item])
+        if self.by_word:
+            return self.sentence(number), [item - self.starts[number]]
+        marks = self._of("mark", number)
+        return self.sentence(number), [i for i, m in enumerate(marks) if m in ("word", "particle")]

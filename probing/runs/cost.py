@@ -1,0 +1,82 @@
+"""How long a run will take and how much disk it needs, roughly, without importing torch."""
+
+import contextlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from probing.core import paths
+from probing.models.model import Outline
+from probing.runs.request import Request
+
+_UNKNOWN_MODEL = Outline(13, 768, 500_000_000)
+_START_SECONDS = 8
+_DOWNLOAD_BYTES_A_SECOND = 15e6
+_REFERENCE_GFLOPS = 120
+
+
+class Size(NamedTuple):
+    """Of the part of a dataset that a run reads."""
+
+    sentences: int
+    words: float
+
+
+class LayerCost(NamedTuple):
+    """What an experiment spends on one layer."""
+
+    seconds: float
+    """For 768 dimensions, on a CPU of the reference speed."""
+    vectors: float
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    disk_bytes: float
+    download_bytes: float
+    sentences: int
+    """Of the largest dataset."""
+
+
+def _gflops() -> float:
+    """The fastest matrix product that this machine has measured, once it has."""
+    rates = []
+    for file in (paths.cache() / "speed").glob("*.json"):
+        with contextlib.suppress(OSError, ValueError):
+            rates += json.loads(file.read_text()).values()
+    return float(max(rates, default=_REFERENCE_GFLOPS))
+
+
+def estimate(request: Request, layer_cost: Callable[[Sequence[Size]], LayerCost]) -> Cost:
+    """As if nothing were cached."""
+    spec, model = request.spec, request.model.outline() or _UNKNOWN_MODEL
+    sizes, download = [], model.download_bytes
+    for dataset in request.datasets:
+        data = dataset.measured()
+        sentences = min(data.sentences, round(1.5 * (spec.limit or data.sentences)))
+        sizes.append(Size(sentences, data.words * sentences / data.sentences))
+        download += 0 if data.at_hand else 70 * data.words
+    layers, layer = spec.layers or range(model.layers), layer_cost(sizes)
+    # A block has about 12 × hidden size² weights, and a word is about 1.3 pieces.
+    operations = 2 * 12 * model.hidden_size**2 * layers[-1] * 1.3 * sum(s.words for s in sizes)
+    probing = layer.seconds * max(0.3, model.hidden_size / 768) * len(layers)
+    passes = 2 if spec.random_weights else 1
+    work = passes * (operations / 1e9 + probing * _REFERENCE_GFLOPS) / _gflops()
+    return Cost(
+        _START_SECONDS + work + download / _DOWNLOAD_BYTES_A_SECOND,
+        passes * 2 * layer.vectors * model.hidden_size * len(layers),
+        download,
+        max(size.sentences for size in sizes),
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(5, round(seconds / 5) * 5)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def size(count: float) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

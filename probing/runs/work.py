@@ -1,0 +1,201 @@
+"""Work: a run under way. It reads the data, goes through the layers, and keeps the record."""
+
+import functools
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import torch
+
+from probing.core import files
+from probing.core.errors import ProbingError
+from probing.core.progress import Progress
+from probing.core.record import DataInfo, ModelFacts, ModelInfo, RunInfo, RunRecord
+from probing.core.scores import Metric, Outcome, Scores
+from probing.data import splits
+from probing.data.corpus import Corpus, Units
+from probing.models import families, hardware
+from probing.runs import cache, lookup, store, vectors
+from probing.runs.activations import Activations
+from probing.runs.request import Request
+from probing.runs.result import Run
+
+Step = Callable[..., Outcome]
+"""Called with one layer of each corpus, as (vectors, hidden size) tensors on the run's device."""
+
+_LIBRARIES = (
+    "probing-lab",
+    "torch",
+    "transformers",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "umap-learn",
+)
+
+
+class Work:
+    def __init__(
+        self,
+        request: Request,
+        metric: Metric,
+        progress: Progress,
+        watch: Callable[[Run], None] | None,
+    ) -> None:
+        """`metric` is the one that chooses the best layer."""
+        self.spec, self.progress = request.spec, progress
+        self._request, self._metric, self._watch = request, metric, watch
+        precision = self.spec.precision if request.model.mixed_precision else "float32"
+        self._settings = hardware.choose(self.spec.device, precision, self.spec.start_token)
+        self._seconds = {"extract": 0.0, "probe": 0.0}
+        self._corpora: list[Corpus] = []
+        self._facts: list[ModelFacts] = []
+
+    def read(self) -> Corpus:
+        """The first dataset, as its files have it."""
+        self.progress("Reading the data", 0, 0)
+        return self._request.data.load(self.spec.columns, self.progress)
+
+    def read_further(self, training: bool) -> dict[str, Corpus]:
+        """The other datasets, by their names in the scores."""
+        return {
+            name: dataset.load(self.spec.columns, self.progress, training)
+            for name, dataset in self._request.further_data.items()
+        }
+
+    def sample(self) -> Corpus:
+        """The first dataset, divided into splits and cut to the run's limit."""
+        seed = self.spec.seed
+        return splits.sample(splits.divide(self.read(), seed), self.spec.limit, seed)
+
+    @property
+    def left_to_right(self) -> bool:
+        """Of the model, once `each_layer` has run it."""
+        return self._facts[0].left_to_right
+
+    def each_layer(
+        self, units: Sequence[Units], step: Step, baselines: Outcome | None = None
+    ) -> Outcome:
+        """Run `step` on every layer of the request, and join what it gives to the `baselines`.
+
+        `units` has an entry for each of the run's datasets. A finished layer is cached.
+        """
+        model, spec = self._request.model, self.spec
+        if model.fingerprint is None:
+            families.load(model, self._settings, self.progress)
+        self._corpora = [part.corpus for part in units]
+        # Layers that an earlier or interrupted run has probed serve this one too.
+        key = files.digest(
+            [store.FORMAT, lookup.METHOD, spec.but(layers=None, random_weights=False).key],
+            [model.fingerprint, self._settings.precision],
+            [corpus.fingerprint for corpus in self._corpora],
+        )
+        parts = [baselines or Outcome()]
+        with cache.in_use(key):
+            for weights in ["trained", "random"] if spec.random_weights else ["trained"]:
+                found = self._activations(units, weights)
+                layers, start = list(found[0].layers), time.perf_counter()
+                stage = "Probing with random weights" if weights == "random" else "Probing"
+                for done, layer in enumerate(layers):
+                    self.progress(stage, done, len(layers))
+                    folder = cache.entry("layers", key) / f"{weights}-{layer}"
+                    parts.append(self._layer(folder, step, found, layer, weights))
+                    if self._watch:
+                        scores = [score for part in parts for score in part.scores]
+                        self._watch(Run(spec, Scores(scores), self._info(Outcome(scores))))
+                self.progress(stage, len(layers), len(layers))
+                self._seconds["probe"] += time.perf_counter() - start
+        return Outcome.joined(parts)
+
+    def _activations(self, units: Sequence[Units], weights: str) -> list[Activations]:
+        seed = self.spec.seed if weights == "random" else None
+        settings = replace(self._settings, random_seed=seed)
+        source = vectors.source(self._request.model, settings, self.spec.pooling, self.progress)
+        found = [source.activations(part, self.spec.layers) for part in units]
+        self._seconds["extract"] += source.seconds
+        if weights == "trained":
+            self._facts = [activations.facts for activations in found]
+        return found
+
+    def _layer(
+        self, folder: Path, step: Step, found: Sequence[Activations], layer: int, weights: str
+    ) -> Outcome:
+        try:
+            return store.read_outcome(folder)
+        except (OSError, ValueError, KeyError, TypeError, ProbingError):
+            files.remove(folder)  # Absent, or damaged.
+        part = step(*(torch.from_numpy(a.layers[layer]).to(self._settings.device) for a in found))
+        kept = Outcome([score._replace(layer=layer, weights=weights) for score in part.scores])
+        if weights == "trained":
+            kept.tables = {name: table.assign(layer=layer) for name, table in part.tables.items()}
+            kept.probes = {f"{layer}/{name}": array for name, array in part.probes.items()}
+            kept.points = {f"{layer}/{name}": array for name, array in part.points.items()}
+        store.write(folder, kept)
+        return kept
+
+    def record(self, outcome: Outcome) -> RunRecord:
+        model = self._request.model
+        warnings = [*outcome.warnings, model.notice, *model_notes(model.name, self._facts[0])]
+        for name, facts in zip(self._request.further_data, self._facts[1:], strict=True):
+            warnings += model_notes(model.name, facts, name, self._facts[0].notes)
+        if undefined := sorted({score.metric for score in outcome.scores if score.value is None}):
+            warnings.append(f"Undefined on this data, and so null: {', '.join(undefined)}.")
+        return RunRecord(
+            format=store.FORMAT,
+            spec=self.spec.choices(),
+            seconds={name: round(value, 2) for name, value in self._seconds.items()},
+            info=self._info(outcome),
+            warnings=[warning for warning in dict.fromkeys(warnings) if warning],
+        )
+
+    def _info(self, outcome: Outcome) -> RunInfo:
+        model = self._request.model
+        first, *further = map(_data_info, self._corpora)
+        return RunInfo(
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            method=lookup.METHOD,
+            best_layer=Scores(outcome.scores).best_layer(self._metric),
+            classes=outcome.classes,
+            model=ModelInfo(
+                **self._facts[0].model_dump(),
+                fingerprint=str(model.fingerprint),
+                commit=model.commit,
+            ),
+            data=first,
+            further_data=dict(zip(self._request.further_data, further, strict=True)),
+            versions=_versions(),
+            device=hardware.describe(self._settings.device),
+            precision=self._settings.precision,
+        )
+
+
+def model_notes(
+    model: str, facts: ModelFacts, data: str = "", said: Sequence[str] = ()
+) -> list[str]:
+    """What a reader should know of how the model read a dataset, unless it has been `said`."""
+    notes = [note for note in facts.notes if note not in said]
+    if facts.unknown_share >= 0.005:
+        notes.append(f"{facts.unknown_share:.1%} of the words are unknown to {Path(model).name}.")
+    return [f"{data}: {note}" for note in notes] if data else notes
+
+
+def _data_info(corpus: Corpus) -> DataInfo:
+    return DataInfo(
+        fingerprint=corpus.fingerprint,
+        sentences=Counter(str(sentence.split) for sentence in corpus.sentences),
+        words=corpus.words,
+        model_labelled=corpus.model_labelled,
+        credit=corpus.credit,
+    )
+
+
+@functools.cache
+def _versions() -> dict[str, str | None]:
+    return {
+        name: next((found.version for found in metadata.distributions(name=name)), None)
+        for name in _LIBRARIES
+    }

@@ -1,0 +1,34 @@
+"""A classifier's description length, as a score and a learning curve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from probing.core.scores import Outcome
+from probing.tasks.base import description_row
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from probing.probes.fitted import Network
+    from probing.probes.online_code import Integers
+
+
+def description_length(
+    fit: Callable[[Integers], Network],
+    x: Tensor,
+    labels: Integers,
+    train: Integers,
+    seed: int,
+    **row: str,
+) -> Outcome:
+    """`row` names the view, the probe and the condition."""
+    from probing.probes.online_code import online_code
+
+    compression, blocks = online_code(fit, x, labels, train, seed)
+    curve = pd.DataFrame([{**row, **asdict(block)} for block in blocks])
+    return Outcome([description_row("compression", compression, **row)], {"learning_curve": curve})

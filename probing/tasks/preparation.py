@@ -1,0 +1,94 @@
+"""From the corpora that a run has read to tasks on them, and what two of those fail to share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from probing.core.errors import ProbingError
+from probing.core.scores import Outcome
+from probing.core.spec import RunSpec
+from probing.data import splits
+from probing.data.corpus import Corpus
+from probing.data.readers.categories import spelt_like
+from probing.data.text import Text
+from probing.tasks.base import Task
+
+
+def for_fitting(task_type: type[Task], corpora: Sequence[Corpus], spec: RunSpec) -> list[Task]:
+    """The task on each corpus, divided and sampled. Translations share their splits."""
+    for corpus in corpora:
+        task_type.check(corpus)
+    tasks: list[Task] = []
+    for corpus in splits.divide_alike(corpora, spec.seed, task_type.needs_dev):
+        known = {name for task in tasks for name in task.classes}
+        sample = splits.sample(corpus, spec.limit, spec.seed)
+        tasks.append(task_type(spelt_like(sample, known), spec))
+        tasks[-1].check_training()
+    return tasks
+
+
+def for_scoring(
+    task_type: type[Task], corpus: Corpus, spec: RunSpec, classes: Sequence[str]
+) -> Task:
+    """The task on a corpus's test split, for probes that tell these classes apart."""
+    task_type.check(corpus)
+    tested = splits.for_testing(corpus, spec.seed, task_type.needs_dev)
+    return task_type(spelt_like(splits.sample(tested, spec.limit, spec.seed), classes), spec)
+
+
+def test_baselines(source: str, training: Text, target: str, task: Task) -> Outcome:
+    """A further test set's warnings, and its baselines as they were learnt from `training`."""
+    warnings = mismatches(source, training, target, task)
+    baselines = task.baselines(training)
+    own = [f"{target}: {warning}" for warning in [*task.warnings, *baselines.warnings]]
+    scores = [score._replace(split=target) for score in baselines.scores]
+    return Outcome(scores, warnings=[*task.corpus.warnings, *warnings, *own])
+
+
+def mismatches(source: str, training: Text, target: str, task: Task) -> list[str]:
+    """Warnings about scoring a task with probes that were fitted on `training`.
+
+    `source` and `target` are the two datasets' names. If they share no label, it is refused.
+    """
+    warnings = _unknown_labels(source, training, target, task.text) if task.classes else []
+    if task.corpus.format == "vectors":
+        return warnings  # Its items are numbered, and have no text to share.
+    train, test = training.numbers("train"), task.text.numbers("test")
+    seen = {training.sentence(number).words for number in train}
+    repeated = {number for number in test if task.corpus.sentences[number].words in seen}
+    if repeated:
+        warnings.append(
+            f"{len(repeated):,} of the {len(test):,} sentences that are scored in {target} also "
+            f"occur in the training split of {source}, so that score may be too high."
+        )
+    shared = splits.shared_ids(training.ids, task.text.ids) & {training.ids[n] for n in train}
+    if translated := [n for n in test if task.text.ids[n] in shared and n not in repeated]:
+        warnings.append(
+            f"{len(translated):,} of the {len(test):,} sentences that are scored in {target} have "
+            f"the id of a training sentence of {source}, and may be its translation. For treebanks "
+            "without splits of their own, `probing transfer` keeps such sentences on one side."
+        )
+    return warnings
+
+
+def _unknown_labels(source: str, training: Text, target: str, text: Text) -> list[str]:
+    known = set(training.labels[training.items("train")])
+    counts = Counter(text.labels[text.items("test")])
+    lacking = {label: count for label, count in counts.most_common() if label not in known}
+    if len(lacking) == len(counts):
+        raise ProbingError(
+            f"{target} shares no label with the training split of {source}: it has "
+            f"{_listed(sorted(counts))}, and {source} has {_listed(sorted(known))}. Labels are "
+            "matched by name, so give both the same names."
+        )
+    if not lacking:
+        return []
+    shares = [f"{label} ({count / counts.total():.2%})" for label, count in lacking.items()]
+    return [
+        f"The training split of {source} lacks labels of {target}, which count as wrong: "
+        f"{_listed(shares)}; {sum(lacking.values()) / counts.total():.2%} of its test items in all."
+    ]
+
+
+def _listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,101 @@
+"""The examples in the docs run as they are printed."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from benchmarks import harness
+from benchmarks.visitor import Visitor
+from probing.core import paths
+from tests.helpers import checkout_with, program, value
+
+# One process, since each would spend seconds on importing torch.
+COMMANDS = """
+import json, shlex, sys
+from click.testing import CliRunner
+from probing.cli import main
+
+def printed(command):
+    done = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
+    return done.stdout if done.exit_code == 0 else done.stderr
+
+print(json.dumps([printed(command) for command in sys.argv[1:]]))
+"""
+SUBJECT = "--model lstm-small --data starter --limit 60"
+
+
+def code_blocks(page):
+    text = (paths.APP / "docs" / page).read_text("utf-8")
+    return re.findall(r"(?ms)^```python\n(.*?)^```", text)
+
+
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """The product with the files of the architecture page added, and no other change."""
+    added = {block.split()[1]: block for block in code_blocks("architecture.md")}
+    assert len(added) == 4
+    return checkout_with(tmp_path_factory.mktemp("extended"), added)
+
+
+def test_a_new_option_and_experiment_reach_commands_sweeps_and_reports(extended, home):
+    (extended / "sweep.toml").write_text(
+        'models = ["lstm-small"]\ndata = ["starter"]\ntasks = ["far", "anisotropy", "side"]\n'
+        "[options]\nlimit = 60\nreach = 1\ncentre = true\n"
+    )
+    commands = [
+        f"run far {SUBJECT} --json",
+        f"run far {SUBJECT} --reach 1 --json",
+        f"run pos {SUBJECT} --reach 1",
+        f"run anisotropy {SUBJECT} --random-weights --json",
+        f"run anisotropy {SUBJECT} --centre --json",
+        f"run anisotropy {SUBJECT} --centre",
+        f"transfer far {SUBJECT} --data again=starter --reach 3 --layers 1",
+        "sweep sweep.toml",
+    ]
+    printed = json.loads(program(extended, "-c", COMMANDS, *commands))
+    usual, near, refusal, raw, centred, table, matrix, sweep = printed
+    majority = [json.loads(text)["scores"][0] for text in (usual, near)]
+    assert [row["probe"] for row in majority] == ["majority"] * 2
+    assert majority[0]["value"] != majority[1]["value"]
+    assert "does not apply to the task pos, only to far" in refusal
+    cosines = [[row["value"] for row in json.loads(text)["scores"]] for text in (raw, centred)]
+    assert [len(values) for values in cosines] == [6, 3]
+    assert max(cosines[1]) < 0.02 < cosines[0][2]
+    assert "Mean cosine" in table
+    assert "Ceiling" in matrix
+    assert re.search(r"far: .*reach 1.*\nanisotropy: .*centre.*\nside: ", sweep)
+    run = next(home.glob("runs/anisotropy-*")).name
+    program(extended, "-m", "probing", "report", run, "--out", "report.html")
+    assert "mean cosine by layer" in (extended / "report.html").read_text("utf-8")
+
+
+def test_a_new_option_and_experiment_reach_the_pages(extended, home):
+    port = harness.free_port()
+    command = [sys.executable, "-m", "probing", "serve", "--no-browser", "--port", str(port)]
+    with harness.listening(command, port, {"PYTHONPATH": str(extended)}) as server:
+        visitor = Visitor(server.url)
+        common = {"model": "lstm-small", "limit": 60}
+        own = visitor.wait_for("anisotropy", centre=1, **common)
+        far = visitor.wait_for("layers", task="far", reach=1, **common)
+        listed = visitor.open("runs")
+        visitor.close()
+    assert own.errors + far.errors + listed.errors == []
+    assert "mean cosine" in own.charts[0]
+    assert "Far from the head" in " ".join(far.texts)
+    specs = [json.loads(path.read_text())["spec"] for path in sorted(home.glob("runs/*/run.json"))]
+    assert (specs[0]["centre"], specs[1]["reach"]) == (True, 1)
+
+
+def test_the_notebook_example(model, home):
+    (code,) = code_blocks("notebooks.md")
+    names = {}
+    exec(code.replace('"distilgpt2"', f"{model('gpt2')!r}, use_kernels=False"), names)
+    result = names["result"]
+    assert set(result.scores["probe"].dropna()) == {"majority", "logistic", "mass-mean"}
+    assert len(names["curves"].data) >= 3
+    assert set(names["on_questions"]["split"]) == {"questions"}
+    assert len(names["answers"]) == 2
+    assert set(names["answers"]["predicted"]) <= {"past", "present"}
+    assert value(names["pooled"], "accuracy", probe="majority") == 0.5
