@@ -59,7 +59,7 @@ def _baselines(result: Run, target: str, metric: str | None = None) -> Scores:
 
 def _best_baseline(result: Run, target: str) -> str:
     best = max(_baselines(result, target), key=lambda score: score.value or 0, default=None)
-    return f"{names.cell([best])} ({best.probe})" if best else "–"
+    return f"{best.probe}, {names.cell([best])}" if best else "–"
 
 
 def _measure(result: Run, metric: str | None, view: str | None, probe: str | None) -> str:
@@ -92,7 +92,7 @@ def finding(result: Run, source: str, target: str) -> str:
     return (
         f"Fitted on {source}, in layer {layer} (chosen on its dev split): test {measure} on "
         f"{target} is {names.cell(across)}. A probe fitted on {target} itself reaches "
-        f"{names.cell(ceiling)} there, and its best baseline {_best_baseline(result, target)}."
+        f"{names.cell(ceiling)} there, and its best baseline is {_best_baseline(result, target)}."
     )
 
 

@@ -89,8 +89,9 @@ def projection(
     looks = None
     if colour == "dataset":
         every = style.class_looks(transfer.datasets(result))
-        looks = {source: every[source], target: every[target]._replace(symbol="diamond")}
+        looks = {source: every[source], target: every[target]._replace(symbol="diamond-open")}
     layout = shown[["x", "y"]].to_numpy(np.float32)
+    layout = layout / (abs(layout).max() or 1)  # The other datasets may have reached further.
     drawn = points.cloud(layout, shown[colour].tolist(), hovers, method.upper(), 1.04, looks)
     reading = (
         f"Each point is one test {'sentence' if view == 'sentence' else 'word'}. Where the two "
@@ -103,7 +104,7 @@ def projection(
         f"{method.upper()} of {source} and {target} in layer {layer} of {names.model(result)}, "
         f"by {by}",
         reading,
-        Drawing(drawn.traces, drawn.layout, shown.drop(columns="item").to_dict("list")),  # type: ignore[arg-type]
+        Drawing(drawn.traces, drawn.layout, {str(name): shown[name].tolist() for name in shown}),
         (method.upper(), "Recentring"),
     )
 

@@ -126,23 +126,23 @@ def score_matrix(
         field: [[getattr(score, field, None) for score in row] for row in cells]
         for field in ("value", "low", "high")
     }
-    lowest = min((v for row in fields["value"] for v in row if v is not None), default=0)
+    values = [value for row in fields["value"] for value in row if value is not None]
+    lowest, top = min(values, default=0), max([1, *values])
 
-    def text(score: Score | None) -> str:
-        if score is None or score.value is None:
-            return "–"
-        if score.low is None or len(names) > 6:
-            return f"{score.value:.2f}"
-        return f"<b>{score.value:.3f}</b><br>[{score.low:.3f}, {score.high:.3f}]"
+    def label(row: int, column: int, score: Score) -> Spec:
+        text = f"{score.value:.2f}"
+        if score.low is not None and len(names) <= 6:
+            text = f"<b>{score.value:.3f}</b><br>[{score.low:.3f}, {score.high:.3f}]"
+        # Plotly's own choice of colour is a grey that the middle of the scale swallows.
+        colour = "white" if abs(score.value or 0) > 0.72 * top else "black"
+        font = {"size": 14 if len(names) <= 4 else 10, "color": colour}
+        return {"x": column, "y": row, "text": text, "font": font, "showarrow": False}
 
     heatmap = {
         "type": "heatmap",
         "z": fields["value"],
-        "text": [[text(score) for score in row] for row in cells],
-        "texttemplate": "%{text}",
-        "textfont": {"size": 13 if len(names) <= 4 else 10},
-        "zmin": -1 if lowest < 0 else 0,
-        "zmax": 1,
+        "zmin": -top if lowest < 0 else 0,
+        "zmax": top,
         "colorscale": DIVERGING if lowest < 0 else _BLUES,
         "colorbar": _bar(titles[2]),
         "hoverinfo": "skip",
@@ -155,6 +155,12 @@ def score_matrix(
         "yaxis": labelled_axis(titles[0], names, range=[end, -0.5]),
         "height": min(720, 130 + 80 * len(names)),
         "shapes": [_frame(*chosen)] if chosen else [],
+        "annotations": [
+            label(row, column, score)
+            for row, scores in enumerate(cells)
+            for column, score in enumerate(scores)
+            if score is not None
+        ],
     }
     rows, columns = _cells(names, names)
     flat = {field: [value for row in grid for value in row] for field, grid in fields.items()}
