@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed [PART...] [--device cuda] [--random-weights]
 
-The parts are extraction, precision, probes, geometry, pages, growth and studies; by default all of
-them. Nothing else should be running.
+The parts are extraction, layers, precision, probes, geometry, pages, growth and studies; by default
+all of them. Nothing else should be running.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from probing.models import hardware
 # Imported when their turn comes, so that a machine with no browser can run the others.
 PARTS = {
     "extraction": "extraction:measure",
+    "layers": "layers:measure",
     "precision": "precision:measure",
     "probes": "probes:measure",
     "geometry": "geometry:measure",
