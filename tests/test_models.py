@@ -36,7 +36,7 @@ def test_vectors_equal_a_plain_pass_over_the_joined_text(model, kind):
             encoded["input_ids"]
         ).last_hidden_state
     encoder = families.load(families.resolve(model(kind)), Settings())
-    (pieces,) = encoder.tokenize([spaced(WORDS)])
+    pieces = encoder.tokenize([spaced(WORDS)])[0].by_word()
     real = encoded["special_tokens_mask"][0] == 0
     assert [piece for word in pieces for piece in word] == encoded["input_ids"][0, real].tolist()
     by_word = states[0, real].split([len(word) for word in pieces])
@@ -63,8 +63,10 @@ def test_layer_0_of_a_recurrent_model_is_its_embedding(model, kind):
 @pytest.mark.parametrize("kind", KINDS[:5])
 def test_words_that_spell_special_tokens_stay_text(model, kind):
     tokenizer = transformers.AutoTokenizer.from_pretrained(model(kind))
-    (pieces,) = families.load(families.resolve(model(kind)), Settings()).tokenize(
-        [spaced(tokenizer.all_special_tokens)]
+    pieces = (
+        families.load(families.resolve(model(kind)), Settings())
+        .tokenize([spaced(tokenizer.all_special_tokens)])[0]
+        .by_word()
     )
     special = set(tokenizer.all_special_ids) - {None if kind == "gpt2" else tokenizer.unk_token_id}
     assert all(len(word) > 1 and not special & set(word) for word in pieces)
@@ -74,7 +76,9 @@ def test_words_that_spell_special_tokens_stay_text(model, kind):
 def test_no_space_is_invented_between_glued_words(model, kind):
     encoder = families.load(families.resolve(model(kind)), Settings())
     sentence = Sentence(("我们", "喜欢", "I", "do", "n't"), (False, False, True, True, False))
-    starts = [encoder.spell(word)[0][0] in "▁Ġ" for word in encoder.tokenize([sentence])[0]]
+    starts = [
+        encoder.spell(word)[0][0] in "▁Ġ" for word in encoder.tokenize([sentence])[0].by_word()
+    ]
     assert starts == [kind != "gpt2", False, True, True, False]
 
 
@@ -83,9 +87,9 @@ def test_no_space_is_invented_between_glued_words(model, kind):
 def test_every_word_gets_a_finite_vector_and_no_later_word_shifts(model, kind, odd):
     encoder = families.load(families.resolve(model(kind)), Settings())
     sentence = spaced(["a", "\u200b", "\u00ad", *odd, "cat"])
-    (pieces,) = encoder.tokenize([sentence])
+    pieces = encoder.tokenize([sentence])[0].by_word()
     assert all(pieces)
-    assert pieces[-1] == encoder.tokenize([spaced(["a", "cat"])])[0][-1]
+    assert pieces[-1] == encoder.tokenize([spaced(["a", "cat"])])[0].by_word()[-1]
     (vectors,) = Extraction(encoder, [sentence]).arrays()
     assert vectors.shape[1] == len(sentence.words)
     assert vectors.isfinite().all()

@@ -21,6 +21,8 @@ class Sentence:
     """Where it was read, for messages: "my.conllu, line 212"."""
     id: str = ""
     """A treebank's sent_id, which translations of one sentence share."""
+    raw: bool = False
+    """Whether it came as running text, whose words are our own division of it."""
 
     # From a treebank. A missing value is "_".
     tags: tuple[str, ...] = ()

@@ -52,4 +52,4 @@ def split_words(text: str) -> Sentence:
             spaces.append(bool(words) and i == 0 and match.start() > end)
             words.append(part)
         end = match.end()
-    return Sentence(tuple(words), tuple(spaces))
+    return Sentence(tuple(words), tuple(spaces), raw=True)

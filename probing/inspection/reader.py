@@ -42,7 +42,7 @@ class _Reader:
         """Each word's pieces."""
         encoder = applying.source(run, self._model).encoder
         with families.LOCK:
-            return [encoder.spell(word) for word in encoder.tokenize([self._sentence])[0]]
+            return [encoder.spell(word) for word in encoder.tokenize([self._sentence])[0].by_word()]
 
     def labels(self, run: Run) -> Labels:
         found = Labels(labels={}, confidence={})

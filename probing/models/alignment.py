@@ -1,15 +1,20 @@
-"""Words to pieces, so that every piece belongs to exactly one word.
+"""Words to pieces.
 
-Each word is encoded by itself, with a space before it where the text has one.
+Words that a user or a treebank divided are encoded one by one, with a space before each where the
+text has one. Raw text is encoded whole, and each of its words takes the pieces that overlap it.
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from tokenizers import Tokenizer
 
-from probing.data.corpus import Sentence
+from probing.data.corpus import Sentence, Span
+from probing.models.encoder import Tokens
 
 
 def _drop_prefix(part: Any) -> bool:
@@ -37,6 +42,14 @@ def _plain(description: dict[str, Any]) -> Any:
     return backend
 
 
+def _words_at(text: str, ends: Sequence[int], start: int, stop: int) -> range:
+    """The words that some characters overlap. A space belongs to the word after it."""
+    if start < stop and text[start] == " ":
+        start += 1
+    first = min(bisect_right(ends, start), len(ends) - 1)
+    return range(first, max(first, bisect_left(ends, stop)) + 1)
+
+
 class WordTokenizer:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
@@ -59,12 +72,40 @@ class WordTokenizer:
         self.prefix: list[int] = whole[:start]
         self.suffix: list[int] = whole[start + len(bare) :]
 
-    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[Tokens]:
         # A tokenizer that prefixes the text treats the first word as one with a space before it.
-        first = self._unprefixed is not None
-        keyed = [list(zip(s.words, (first, *s.spaces[1:]), strict=True)) for s in sentences]
-        pieces = {key: self._word(*key) for key in {key for keys in keyed for key in keys}}
-        return [[pieces[key] for key in keys] for keys in keyed]
+        first, encode = self._unprefixed is not None, cache(self._word)
+
+        def word_by_word(sentence: Sentence) -> Tokens:
+            spaces = (first, *sentence.spaces[1:])
+            return Tokens.of_words(list(map(encode, sentence.words, spaces)))
+
+        return [(self._whole(s) if s.raw else None) or word_by_word(s) for s in sentences]
+
+    def _whole(self, sentence: Sentence) -> Tokens | None:
+        """None without offsets, or where the text spells a special token."""
+        if self._backend is None:
+            return None
+        text = sentence.text
+        encoding = self._backend.encode(text, add_special_tokens=False)
+        if any(token in text and id_ in encoding.ids for token, id_ in self._special.items()):
+            return None
+        lengths = zip(sentence.words, sentence.spaces, strict=True)
+        ends = list(accumulate(len(word) + space for word, space in lengths))
+        owners = [_words_at(text, ends, *offsets) for offsets in encoding.offsets]
+        ids: list[int] = []
+        spans: list[Span] = []
+        done = 0
+        for word, own in enumerate(sentence.words):
+            shared = done > 0 and word in owners[done - 1]
+            start = len(ids) - shared
+            while done < len(owners) and owners[done].start <= word:
+                ids.append(encoding.ids[done])
+                done += 1
+            if start == len(ids):  # The tokenizer drops it, as BERT's does a soft hyphen.
+                ids += self._word(own, True)
+            spans.append((start, len(ids)))
+        return Tokens(ids, spans)
 
     def _word(self, word: str, space: bool) -> list[int]:
         ids = self._encode(word, space)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from probing.data.corpus import Sentence
+from probing.data.corpus import Sentence, Span
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -22,6 +23,23 @@ class Settings:
     """With a seed, the architecture gets random weights in place of its trained ones."""
 
 
+class Tokens(NamedTuple):
+    """A sentence as a model reads it, without the special tokens."""
+
+    ids: list[int]
+    spans: list[Span]
+    """Each word's pieces. It has at least one, and in raw text may share it with its neighbour."""
+
+    @classmethod
+    def of_words(cls, words: Sequence[Sequence[int]]) -> Tokens:
+        """From each word's own pieces."""
+        edges = accumulate(map(len, words), initial=0)
+        return cls([piece for word in words for piece in word], list(pairwise(edges)))
+
+    def by_word(self) -> list[list[int]]:
+        return [self.ids[start:stop] for start, stop in self.spans]
+
+
 class Encoder(Protocol):
     settings: Settings
     layers: int
@@ -33,9 +51,10 @@ class Encoder(Protocol):
     unknown: int | None
     """The piece that stands for anything outside the vocabulary."""
     notes: list[str]
+    ignores_padding: bool
+    """Whether a sentence's vectors stay the same beside a longer one."""
 
-    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
-        """The pieces of each word of each sentence. Every word has at least one."""
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[Tokens]: ...
 
     def spell(self, pieces: Sequence[int]) -> list[str]:
         """The pieces as the vocabulary writes them."""

@@ -42,15 +42,20 @@ class Extraction:
         self.pooling, self.readout = pooling, readout
         self.layers = range(encoder.layers) if layers is None else layers
         with LOCK:
-            self.pieces = encoder.tokenize(sentences)
-        self.lengths = [sum(map(len, words)) for words in self.pieces]
+            self.tokens = encoder.tokenize(sentences)
+        self.lengths = [len(tokens.ids) for tokens in self.tokens]
         # Longest first, so that a lack of memory shows at once.
         self.order = sorted(range(len(sentences)), key=lambda i: -self.lengths[i])
 
     def unknown_share(self) -> float:
         """The share of words that the model reads as nothing but its unknown piece."""
         unknown = [] if self.encoder.unknown is None else [self.encoder.unknown]
-        return sum(words.count(unknown) for words in self.pieces) / sum(map(len, self.pieces))
+        words = [word for tokens in self.tokens for word in tokens.by_word()]
+        return words.count(unknown) / len(words)
+
+    def counts(self) -> list[int]:
+        """How many vectors each sentence gives."""
+        return [len(kept) for kept in self.spans or [tokens.spans for tokens in self.tokens]]
 
     def batches(self, start: int = 0) -> Iterator[tuple[list[int], Tensor]]:
         """From `order[start]` on: sentence numbers, and their (layers, vectors, size) tensor."""
@@ -80,10 +85,11 @@ class Extraction:
             return self.order[start : start + 1]
         fitting = self.order[start : start + max(1, budget // (longest + 1))]
         padding = accumulate(longest - self.lengths[i] for i in fitting)
-        return [i for i, waste in zip(fitting, padding, strict=True) if waste <= budget // 48]
+        most = budget // 48 if self.encoder.ignores_padding else 0
+        return [i for i, waste in zip(fitting, padding, strict=True) if waste <= most]
 
     def _vectors(self, batch: list[int]) -> Tensor:
-        ids = [[piece for word in self.pieces[i] for piece in word] for i in batch]
+        ids = [self.tokens[i].ids for i in batch]
         with LOCK:
             if len(ids[0]) > self.encoder.window:
                 states, first = self._in_windows(ids[0])
@@ -105,15 +111,17 @@ class Extraction:
 
     def _stretches(self, sentence: int, origin: int, first: int) -> Iterator[Span]:
         """The positions to average for each vector. The pieces start `first` after `origin`."""
-        edges = list(accumulate(map(len, self.pieces[sentence]), initial=origin + first))
-        every = ((i, i + 1) for i in range(len(edges) - 1))
+        words, start = self.tokens[sentence].spans, origin + first
+        every = ((i, i + 1) for i in range(len(words)))
         for span in every if self.spans is None else self.spans[sentence]:
             if span is not None:
-                yield _pooled(edges[span[0]], edges[span[1]], self.pooling)
+                yield _pooled(
+                    start + words[span[0]][0], start + words[span[1] - 1][1], self.pooling
+                )
             elif self.readout == "first":
                 yield origin, origin + 1  # A special token, such as [CLS], where there is one.
             else:
-                yield _pooled(edges[0], edges[-1], self.readout)
+                yield _pooled(start, start + self.lengths[sentence], self.readout)
 
     def _in_windows(self, ids: list[int]) -> tuple[Sequence[Tensor], int]:
         """Windows overlap by half, and each piece comes from one in which it has context."""
@@ -132,7 +140,8 @@ class Extraction:
     def arrays(self) -> list[Tensor]:
         """One (layers, vectors, hidden size) tensor a sentence, on the CPU, in the order given."""
         found: dict[int, Tensor] = {}
+        counts = self.counts()
         for batch, vectors in self.batches():
-            counts = [len((self.spans or self.pieces)[i]) for i in batch]
-            found.update(zip(batch, vectors.cpu().split(counts, dim=1), strict=True))
+            parts = vectors.cpu().split([counts[i] for i in batch], dim=1)
+            found.update(zip(batch, parts, strict=True))
         return [found[i].contiguous() for i in range(len(found))]

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from probing.core import files
 from probing.core.errors import ProbingError, check_format
 from probing.data.corpus import Sentence
-from probing.models.encoder import Settings
+from probing.models.encoder import Settings, Tokens
 
 FORMAT = 1
 UNKNOWN, END = "<unk>", "<eos>"
@@ -51,6 +51,7 @@ def read(folder: Path) -> tuple[dict[str, Tensor], list[str]]:
 class LstmEncoder:
     window = 10**9
     left_to_right = True
+    ignores_padding = True
 
     def __init__(
         self, weights: Mapping[str, Tensor], vocabulary: Sequence[str], settings: Settings
@@ -84,9 +85,10 @@ class LstmEncoder:
         if size != hidden:
             self.notes.append("Narrower layers are padded with zeros, which shrinks their GDV.")
 
-    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[Tokens]:
         return [
-            [[self._ids.get(spelt(word), self._unknown)] for word in s.words] for s in sentences
+            Tokens.of_words([[self._ids.get(spelt(word), self._unknown)] for word in s.words])
+            for s in sentences
         ]
 
     def spell(self, pieces: Sequence[int]) -> list[str]:

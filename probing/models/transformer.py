@@ -11,7 +11,7 @@ from probing.core.errors import ProbingError
 from probing.data.corpus import Sentence
 from probing.models import acceleration, blocks, hardware, placement
 from probing.models.alignment import WordTokenizer
-from probing.models.encoder import Settings
+from probing.models.encoder import Settings, Tokens
 
 # These report each block's output and then the last one again, normed, but no embeddings.
 _NO_EMBEDDING_STATE = {"mamba", "mamba2", "falcon_mamba", "rwkv"}
@@ -21,6 +21,7 @@ class TransformerEncoder:
     def __init__(self, name: str, model: Any, tokenizer: Any, settings: Settings) -> None:
         self.settings = settings
         self.notes: list[str] = []
+        self.ignores_padding = True
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
             self.notes.append(f"{name} is an encoder-decoder model. Its encoder is probed.")
@@ -71,7 +72,7 @@ class TransformerEncoder:
         one, other = states[-1][:, len(self._prefix)].float()
         self.left_to_right = bool(torch.allclose(one, other, rtol=1e-4, atol=1e-5))
 
-    def tokenize(self, sentences: Sequence[Sentence]) -> list[list[list[int]]]:
+    def tokenize(self, sentences: Sequence[Sentence]) -> list[Tokens]:
         return self._tokenizer.tokenize(sentences)
 
     def spell(self, pieces: Sequence[int]) -> list[str]:

@@ -96,7 +96,7 @@ class ModelSource:
             self._model.fingerprint,
             {**asdict(self._settings), "device": None},
             [self._pooling, units.readout],
-            [(sentence.words, sentence.spaces) for sentence in units.corpus.sentences],
+            [(s.words, s.spaces, s.raw) for s in units.corpus.sentences],
             units.spans,
         )
         self._progress("Looking in the cache", 0, 0)
@@ -118,8 +118,7 @@ class ModelSource:
         chosen = _checked(self._model, layers, self.encoder.layers)  # Loading is not timed.
         start = time.perf_counter()
         extraction = self.extraction(units, chosen)
-        counts = [len(kept) for kept in units.spans or extraction.pieces]
-        writer = activations.Writer(key, counts, extraction.layers, _facts(extraction))
+        writer = activations.Writer(key, extraction.counts(), extraction.layers, _facts(extraction))
         untrained = self._settings.random_seed is not None
         stage = "Extracting with random weights" if untrained else "Extracting"
         total = sum(extraction.lengths)

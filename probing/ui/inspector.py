@@ -99,12 +99,13 @@ def _inspected(
     words: tuple[str, ...],
     spaces: tuple[bool, ...],
     tags: tuple[str, ...],
+    raw: bool,
     results: tuple[Run, ...],
 ) -> Inspection:
     from probing.inspection import reader
 
     model = families.resolve(results[0].spec.model)
-    return reader.read(Sentence(words, spaces, tags=tags), model, results)
+    return reader.read(Sentence(words, spaces, tags=tags, raw=raw), model, results)
 
 
 def side(text: str, model: str, chosen: Run | None) -> Side:
@@ -137,7 +138,9 @@ def side(text: str, model: str, chosen: Run | None) -> Side:
         st.stop()
     else:
         with st.spinner("Reading the sentence. The first one loads the model."), families.LOCK:
-            found = _inspected(sentence.words, sentence.spaces, sentence.tags, results)
+            found = _inspected(
+                sentence.words, sentence.spaces, sentence.tags, sentence.raw, results
+            )
     fitted = ", ".join(dict.fromkeys(named.title(result.spec.data) for result in results))
     return Side(
         text, model, sentence, truth, found, [f"Probes fitted on {fitted}.", *notes, *found.notes]
