@@ -14,10 +14,10 @@ from probing.probes.fitted import Projection
 from probing.probes.linear import Linear
 from probing.probes.training import generator
 
-_SCHEDULES: dict[str, dict[str, float]] = {
-    "the published recipe": {},
-    "the same with Hewitt and Manning's schedule": {"patience": 5, "decay": 0.1, "gain": 1e-4},
-}
+
+def _pairwise(points: torch.Tensor) -> torch.Tensor:
+    """Distances as Hewitt and Manning's code takes them: from the difference of each two words."""
+    return (points[:, :, None] - points[:, None]).square().sum(3)
 
 
 def _tags(setup: Setup, model: str) -> Row:
@@ -50,7 +50,7 @@ def _tags(setup: Setup, model: str) -> Row:
     )
 
 
-def _distance(setup: Setup, model: str) -> Iterator[Row]:
+def _distance(setup: Setup, model: str) -> Row:
     name, task, x = middle_layer(setup, model, "distance")
     fitter, part = task._fitter("task", x), task._parts["test"]
 
@@ -61,13 +61,12 @@ def _distance(setup: Setup, model: str) -> Iterator[Row]:
         return f"{part.estimate(tally).value:.4f}"
 
     ours, fast = timed(partial(fitter.fit, x, 64, 0), 2)
-    for against, schedule in _SCHEDULES.items():
-        theirs, slow = timed(partial(fitter._published, x, 64, generator(0), **schedule))
-        scores = f"UUAS {uuas(fast)} against {uuas(slow)}"
-        yield faster(f"Distance probe, {name}", ours, against, theirs, scores)
+    theirs, slow = timed(partial(fitter._published, x, 64, generator(0), _pairwise))
+    scores = f"UUAS {uuas(fast)} against {uuas(slow)}"
+    return faster(f"Distance probe, {name}", ours, "the published recipe", theirs, scores)
 
 
 def measure(setup: Setup) -> Iterator[Row]:
     for model in setup.models:
         yield _tags(setup, model)
-        yield from _distance(setup, model)
+        yield _distance(setup, model)

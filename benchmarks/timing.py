@@ -66,8 +66,8 @@ def middle_layer(
     settings = hardware.choose(setup.device, precision or "auto")
     source = vectors.ModelSource(families.resolve(spec.model), settings, spec.pooling)
     layer = source.encoder.layers // 2 + offset
-    x = source.activations(task.units, [layer]).layers[layer]
-    return f"{model} layer {layer}", task, torch.from_numpy(x).to(setup.device)
+    x = source.activations(task.units, [layer]).tensor(layer)
+    return f"{model} layer {layer}", task, x.to(setup.device)
 
 
 def timed(work: Callable[[], T], tries: int = 1) -> tuple[float, T]:

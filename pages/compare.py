@@ -33,6 +33,8 @@ if section == "tables":
         st.header(heading, anchor=False)
         for table in (compare.tag_table, compare.tree_table, compare.differences):
             show.table(table(runs, rule))
+        if rule is compare.as_published:
+            show.table(compare.published_trees(reports.by_published_recipe(runs)))
 elif section == "curves":
     relative = address.toggle("By relative depth", "relative")
     for by_model in runs.values():

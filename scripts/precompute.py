@@ -19,6 +19,7 @@ from probing.inspection import examples, reader
 from probing.models import families
 from probing.runs import layouts, store
 from probing.runs.result import Run
+from probing.studies.recurrence import compare
 
 MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small")
 PUD = ["pud-en", "pud-fr", "pud-zh"]
@@ -35,8 +36,11 @@ def specs() -> Iterator[RunSpec]:
             yield RunSpec.of(task=task, model=model, data="starter-verbs", cross_validate=crossed)
         for task in ("pos", "distance", "depth"):
             yield RunSpec.of(task=task, model=model, data="ewt")
+    for model, layers in (("distilgpt2", 7), ("lstm-small", 3)):
+        for task in ("distance", "depth"):
+            yield compare.published_recipe(RunSpec.of(task, model, "ewt"), layers)
     for task in ("pos", "distance"):
-        yield RunSpec.of(task, "xlm-roberta-base", PUD, "transfer", recentre=task == "pos")
+        yield RunSpec.of(task, "xlm-roberta-base", PUD, "transfer", recentre=True)
 
 
 def ship(result: Run) -> None:
@@ -51,6 +55,8 @@ def ship(result: Run) -> None:
             outcome.probes[name] = array.astype(np.float16)
     if result.spec.data == "starter" and not result.has("predictions"):
         outcome.probes = {}  # Four megabytes, and typed sentences use the tree probes of EWT.
+    if "recipe" in result.spec.chosen:
+        outcome.probes = {}  # Only its scores are shown.
     rounded = {"pca": 1 / 64, "umap": 1 / 64}
     if not result.info.data.model_labelled:
         del outcome.tables["words"], outcome.tables["sentences"]
@@ -72,7 +78,7 @@ def inspected_examples() -> str:
     shipped = store.listing(store.PRECOMPUTED)[0]
     found = {}
     for model in MODELS:
-        own = [r for r in shipped if r.spec.model == model]
+        own = [r for r in shipped if r.spec.model == model and r.has_probes]
         usual = [r for r in own if r.spec.data == "ewt" or r.spec.task == "verbs"]
         found[model] = {
             t: reader.inspect(t, families.resolve(model), usual).model_dump(mode="json")

@@ -131,3 +131,20 @@ def test_a_report_of_a_run_holds_its_scores_and_command(home, tmp_path):
     assert (
         f"{value(result, 'kendall_tau', layer=3, weights='trained', condition='task'):.3f}" in page
     )
+
+
+def test_a_report_is_never_html_under_another_extension(home, tmp_path):
+    assert "is HTML" in cli("report", "verbs", "--out", tmp_path / "r.pdf", code=2).stderr
+    assert not (tmp_path / "r.pdf").exists()
+
+
+def test_a_comparison_can_name_runs_with_a_limit_and_layers(home, model, tmp_path):
+    models, options = ["lstm-small", model("gpt2")], ["--limit", 40, "--layers", "1,2"]
+    for name in models:
+        for task in compare.TASKS:
+            cli("run", task, "--model", name, "--data", "starter", *options)
+    command = ["report", "compare", "--data", "starter", "--out", tmp_path / "r.html"]
+    command += ["--model", models[0], "--model", models[1]]
+    assert "not saved" in cli(*command, code=2).stderr
+    cli(*command, *options)
+    assert "--layers 1,2 --limit 40" in (tmp_path / "r.html").read_text("utf-8")

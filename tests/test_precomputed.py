@@ -1,5 +1,7 @@
 """What ships in assets/: the runs, the examples and the lessons."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -7,14 +9,12 @@ import probing
 from probing import tasks
 from probing.api import requests
 from probing.core import files, paths
-from probing.core.scores import Scores
 from probing.core.spec import RunSpec
 from probing.data.named import NAMED
 from probing.inspection import choice, examples
 from probing.models import families
 from probing.runs import lookup, store
 from probing.studies.recurrence import compare
-from probing.studies.verbs.verdict import verdict
 from probing.ui import lesson_files
 
 SHIPPED = store.listing(store.PRECOMPUTED)[0]
@@ -54,7 +54,8 @@ def test_a_recomputed_sample_gives_the_shipped_scores(home, task, data):
     shipped = {row[:7]: row.value for row in requests.best_known(spec).rows}
     for row in requests.run(spec.but(layers=[1], device="cpu")).rows:
         if row.probe != "mlp":  # Where it stops can turn on the last digit of a sum.
-            assert row.value == pytest.approx(shipped[row[:7]], rel=0.01, abs=0.02), row
+            tolerance = {"abs": 1e-4} if row.metric == "gdv" else {"rel": 0.01, "abs": 0.015}
+            assert row.value == pytest.approx(shipped[row[:7]], **tolerance), row
 
 
 def test_a_shipped_example_is_what_the_shipped_probes_give(home):
@@ -76,19 +77,6 @@ def test_the_tree_lessons_arc_comes_and_goes_as_it_says(home):
     assert not all(joined[joined.index(True) :])
 
 
-def test_the_verdict_follows_the_scores(home):
-    from dataclasses import replace
-
-    result = requests.best_known(
-        RunSpec.of(task="verbs", model="bert-base-uncased", data="starter-verbs")
-    )
-    swap = {"word": "sentence", "sentence": "word"}
-    swapped = replace(
-        result, rows=Scores(row._replace(view=swap.get(row.view, row.view)) for row in result.rows)
-    )
-    assert {verdict(result).rows[1][1], verdict(swapped).rows[1][1]} == {"yes", "no"}
-
-
 def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home):
     bert, lstm = (
         requests.best_known(RunSpec.of(task="distance", model=m, data="ewt"))
@@ -99,11 +87,21 @@ def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home
     assert chance == {"a − b": "yes", "a − c": "no", "b − c": "no"}
 
 
+def typed_scores(text):
+    """Percentages and decimals that stand in a lesson's text itself."""
+    return re.findall(r"\d+(?:\.\d+)? ?(?:%|percent)|\d\.\d+", re.sub(r"(?s)\{\{.*?\}\}", "", text))
+
+
+def test_a_score_that_is_typed_into_a_lesson_is_found():
+    assert typed_scores("It gets 96%, or 0.961, not {{pos m d accuracy}}.") == ["96%", "0.961"]
+
+
 def test_every_number_in_the_lessons_comes_from_a_run(home):
     assert len(lesson_files.available()) == 6
     for path in lesson_files.available().values():
         for block in lesson_files.blocks(path):
             assert "{{" not in lesson_files.filled(block.text)
+            assert not typed_scores(block.text), block.place
             assert block.kind != "predict" or block.settings["right"] in block.settings["options"]
 
 

@@ -35,7 +35,9 @@ def test_logistic_and_svm_agree_with_scikit_learn(kind, width, classes):
     x, y = dataset(900, width, classes)
     exact = {"tol": 1e-7, "max_iter": 20_000}
     reference = (
-        LogisticRegression(**exact) if kind == "logistic" else LinearSVC(dual=False, **exact)
+        LogisticRegression(**exact)
+        if kind == "logistic"
+        else LinearSVC(dual=False, intercept_scaling=30, **exact)
     )
     reference = make_pipeline(StandardScaler(), reference).fit(x[:500].astype(float), y[:500])
     data = sentence.Standardised.of(torch.tensor(x[:500]), torch.tensor(y[:500]), classes, None)

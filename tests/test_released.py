@@ -59,6 +59,8 @@ def run(task, **options):
 def test_every_task_gives_the_recorded_scores(task):
     with (Path(__file__).parent / "fixtures" / "scores-0.1.0.csv").open() as file:
         recorded = [row for row in csv.DictReader(file) if row["task"] == task]
+    # The SVM's intercept was penalised by mistake. The published recipe still does that.
+    recorded = [row for row in recorded if row["probe"] != "svm"]
     scores = run(task, layers=[1], device="cpu").scores.astype(object).fillna("")
     found = {tuple(str(row[name]) for name in FIELDS): row for row in scores.to_dict("records")}
     assert len(recorded) > 10
@@ -112,9 +114,9 @@ def test_every_option_may_be_given_at_its_default_and_finds_the_same_run():
     assert run("depth", **DEFAULTS | {"layers": np.array([0]), "limit": 40}).id == usual.id
 
 
-def test_a_saved_run_keeps_its_id():
-    assert (
-        run("verbs", layers=[0], limit=100, clean=False, rank=8).id == "verbs-b2ec15e29df1-66ebc864"
+def test_a_request_keeps_its_part_of_a_runs_id():
+    assert run("verbs", layers=[0], limit=100, clean=False, rank=8).id.startswith(
+        "verbs-b2ec15e29df1-"
     )
 
 

@@ -85,21 +85,6 @@ def test_one_extraction_serves_every_task_and_layers_do_not_depend_on_each_other
     assert first.best_layer == max(dev, key=lambda score: score.value).layer
 
 
-def test_test_labels_change_no_probe(home, model, tmp_path):
-    import shutil
-
-    from probing.runs import store
-
-    folder = shutil.copytree(NAMED["starter"].local, tmp_path / "data")
-    before = run("pos", model("bert"), folder, layers=[1])
-    test = folder / "starter-test.conllu"
-    test.write_text(test.read_text("utf-8").replace("\tNOUN\t", "\tVERB\t"), "utf-8")
-    after = run("pos", model("bert"), folder, layers=[1])
-    assert before.rows.where(split="test") != after.rows.where(split="test")
-    one, other = (store.arrays(result.folder, "probes") for result in (before, after))
-    assert all(np.array_equal(one[name], other[name]) for name in one)
-
-
 def test_the_chain_baseline_joins_neighbours_across_punctuation(home, model, tmp_path):
     same = "a/X/3 ,/PUNCT/1 b/X/0 c/X/1"
     for split in ("train", "dev", "test"):

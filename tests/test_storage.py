@@ -1,17 +1,19 @@
 """What users have stored must open in every later version. Never remake tests/fixtures."""
 
 import json
+import os
 import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
+import torch
 
 import probing
 from probing.api import datasets
 from probing.core.spec import Columns, RunSpec
 from probing.data import saved
-from probing.runs import store
+from probing.runs import activations, cache, store
 from tests.helpers import EXAMPLE_TABLE, cli, cli_json, figures
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
@@ -101,3 +103,104 @@ def test_the_probes_of_format_1_predict_and_evaluate(stored, home):
         assert len(result.predict(["the cat"], layer=result.layers[-1], **given)) in (1, 2)
         data = "pets" if result.spec.task == "classify" else "starter"
         assert result.evaluate(data, progress=False, **given)["value"].notna().all()
+
+
+def damage(folder, how):
+    name, _, action = how.partition(" ")
+    if action == "deleted":
+        (folder / name).unlink()
+    elif action == "flipped":
+        content = bytearray((folder / name).read_bytes())
+        content[-9] ^= 1
+        (folder / name).write_bytes(content)
+    else:
+        os.truncate(folder / name, (folder / name).stat().st_size // 2)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        "predictions.parquet",
+        "words.parquet deleted",
+        "probes.safetensors flipped",
+        "scores.json",
+        "run.json",
+    ],
+)
+def test_a_damaged_run_never_replaces_its_backup_and_import_or_a_new_run_repairs_it(
+    home, tmp_path, how
+):
+    def run():
+        return probing.run("pos", "lstm-small", "starter", layers=[1], limit=40, progress=False)
+
+    result, backup = run(), tmp_path / "backup.zip"
+    cli("runs", "export", result.id, "--out", backup)
+    good, saved = backup.read_bytes(), {p.name: p.read_bytes() for p in result.folder.iterdir()}
+    damage(result.folder, how)
+    assert "Import a backup" in cli("runs", "export", result.id, "--out", backup, code=2).stderr
+    assert backup.read_bytes() == good
+    assert cli("runs", "import", backup).stdout.strip() == result.id
+    assert {path.name: path.read_bytes() for path in result.folder.iterdir()} == saved
+    damage(result.folder, how)
+    assert run().rows == result.rows
+    assert store.is_whole(result.folder)
+
+
+def test_a_backup_repairs_a_run_of_format_1_and_a_bad_one_harms_nothing(stored, tmp_path):
+    result, backup = stored[0], tmp_path / "backup.zip"
+    cli("runs", "export", result.id, "--out", backup)
+    with zipfile.ZipFile(backup) as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
+        for name in good.namelist():
+            bad.writestr(name, good.read(name)[: 50 if "sentences" in name else None])
+    damage(result.folder, "words.parquet")
+    assert "damaged run" in cli("runs", "import", tmp_path / "bad.zip", code=2).stderr
+    assert len(result.table("sentences"))
+    assert probing.open_run(backup).id == result.id
+    assert len(result.table("words"))
+
+
+def test_a_record_that_lacks_a_field_costs_only_its_own_run(stored):
+    path = stored[0].folder / "run.json"
+    record = json.loads(path.read_text())
+    del record["info"]["created"]
+    path.write_text(json.dumps(record))
+    listed = cli("runs", "list")
+    assert listed.stderr.count("Warning") == 1
+    assert all(result.id in listed.stdout for result in stored[1:])
+
+
+def test_a_listing_parses_each_of_many_runs_only_once(stored, monkeypatch):
+    source = stored[0].folder
+    for number in range(300):
+        folder = source.with_name(f"{source.name}-{number}")
+        folder.mkdir()
+        for name in ("run.json", "scores.json"):
+            shutil.copy(source / name, folder)
+    assert len(store.listing(store.root())[0]) == 303
+    monkeypatch.delattr(store, "read_record")
+    assert len(store.listing(store.root())[0]) == 303
+
+
+@pytest.mark.skipif(
+    torch.cuda.is_available() or torch.backends.mps.is_available(), reason="auto is a GPU"
+)
+def test_cpu_and_auto_are_one_run_on_a_cpu(home):
+    for layer, devices in enumerate([("auto", "cpu"), ("cpu", "auto")]):
+        options = {"layers": [layer], "limit": 40, "progress": False}
+        one, other = (
+            probing.run("depth", "lstm-small", "starter", device=d, **options) for d in devices
+        )
+        assert one.id == other.id
+
+
+def test_a_run_past_the_caches_cap_says_so_and_leaves_the_cache_within_it(home, monkeypatch):
+    monkeypatch.setenv("PROBING_CACHE_GB", "0.0005")
+    result = probing.run("depth", "lstm-small", "starter", limit=80, progress=False)
+    assert any("past the cache's cap of 0.0005 GB" in warning for warning in result.warnings)
+    assert cache.size() <= 500_000
+
+
+def test_cached_vectors_are_mapped_read_only(home):
+    probing.run("depth", "lstm-small", "starter", limit=40, layers=[1], progress=False)
+    (entry,) = home.glob("cache/activations/*")
+    assert activations.read(entry.name).layers[1].mode == "r"

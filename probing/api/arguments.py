@@ -75,11 +75,22 @@ def sentences(given: Any, function: str) -> list[Sentence]:
             f"{function} takes a list of sentences, not a {type(given).__name__}. "
             "Of a table, give the one column that holds them."
         )
+    if isinstance(given, np.ndarray) and given.ndim == 2:
+        if given.shape[1] == 1:
+            given = given[:, 0]  # One column of a table, not sentences of one word each.
+        elif any(" " in str(cell).strip() for cell in given.flat):
+            raise ProbingError(
+                f"{function} was given several columns of a table. Give the one with the sentences."
+            )
     return [_sentence(number, sentence) for number, sentence in enumerate(given)]
 
 
 def _sentence(number: int, given: str | Sequence[str]) -> Sentence:
-    if not isinstance(given, Iterable) or not all(isinstance(word, str) for word in given):
+    if (
+        isinstance(given, Mapping)
+        or not isinstance(given, Iterable)
+        or not all(isinstance(word, str) for word in given)
+    ):
         raise ProbingError(f"sentences[{number}] is neither a string nor a list of strings.")
     sentence = split_words(given) if isinstance(given, str) else spaced(given)
     if not sentence.words:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from probing.api import arguments, requests
@@ -107,8 +108,10 @@ def probe(
     return _result(spec, requests.Given(model, {LABELS: data}), progress)
 
 
-def open_run(run: Name) -> RunResult:
+def open_run(run: Name | RunResult) -> RunResult:
     """A saved run, by its id or its folder, or from an exported file, which is imported."""
+    if isinstance(run, RunResult):
+        return run
     if not arguments.is_name(run):
         raise ProbingError(f"Give a run's id, folder or file, not a {type(run).__name__}.")
     path = Path(run)
@@ -162,6 +165,7 @@ def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:
     A class of one is left out, and past 10,000 points a sample is taken, each with a warning.
     """
     x = arguments.numbers(points, "points")
+    labels = labels.tolist() if hasattr(labels, "detach") else labels  # type: ignore[union-attr]
     x = x if x.dtype == np.float32 else x.astype(float)
     x, names = x[:, None] if x.ndim == 1 else x, np.asarray(labels).astype(str)
     if x.ndim != 2 or not x.shape[1] or names.shape != x.shape[:1]:
@@ -169,6 +173,8 @@ def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:
             f"Expected points of shape (n, dimensions) and n labels, but got {x.shape} and "
             f"{names.shape}."
         )
+    for item in np.flatnonzero(pd.isna(np.asarray(labels, object))):
+        raise ProbingError(f"labels[{item}] is missing. Fill it in, or remove the point.")
     rows, kept, notes = gdv_metric.usable(names, seed)
     if not len(kept):
         raise ProbingError(notes[0])
@@ -189,7 +195,9 @@ def inspect(
     """
     from probing.inspection import reader
 
-    chosen = run if run is None or isinstance(run, RunResult) else open_run(run)
+    if not isinstance(text, str):
+        raise ProbingError(f"inspect takes one sentence as a string, not a {type(text).__name__}.")
+    chosen = None if run is None else open_run(run)
     with disk_faults():
         if chosen is None or model is not None:
             resolved = arguments.model(model or choice.DEFAULT_MODEL)

@@ -32,6 +32,8 @@ class DataInfo(BaseModel):
     words: int
     model_labelled: bool
     credit: str
+    unknown_share: float = 0.0
+    """Of its words, those that the model does not know."""
 
 
 class RunInfo(BaseModel):
@@ -46,6 +48,8 @@ class RunInfo(BaseModel):
     versions: dict[str, str | None]
     device: str
     precision: str
+    kernel: str = ""
+    """Which matrix product the model ran on."""
 
     @property
     def datasets(self) -> list[DataInfo]:
@@ -59,3 +63,5 @@ class RunRecord(BaseModel):
     seconds: dict[str, float]
     info: RunInfo
     warnings: list[str]
+    checksums: dict[str, str] = {}
+    """The SHA-256 of each other file that the run was saved with."""

@@ -129,6 +129,8 @@ def by_name(entries: Sequence[str]) -> dict[str, str]:
     """Datasets that are written as [NAME=]DATA, by their names in the scores."""
     found: dict[str, str] = {}
     for name, data in map(split_entry, entries):
+        if found.get(name) == data:
+            raise ProbingError(f"{data} is given twice. Name each dataset once.")
         if name in found or name in RESERVED_SPLITS or not name:
             raise ProbingError(
                 f"{data} cannot be called {name!r} in the scores, where that name is taken. "

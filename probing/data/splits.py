@@ -39,49 +39,73 @@ def _hold_out(
     left = Counter(sentences[i].label for i in among)
     wanted = {label: max(1, round(count / 10)) for label, count in left.items()}
     held: dict[str, Counter[str | None]] = {part: Counter() for part in parts}
-    chosen = dict.fromkeys(among, "train")
-    for unit, counts in zip(units, classes, strict=True):
-        if any(left[label] == count for label, count in counts.items()):
-            continue  # Training keeps some of every class.
-        main = counts.most_common(1)[0][0]
-        part = next((part for part in parts if held[part][main] < wanted[main]), None)
-        if part:
-            held[part].update(counts)
-            left.subtract(counts)
-            chosen.update(dict.fromkeys(unit, part))
-    return chosen
+    placed: dict[int, str] = {}
+
+    def is_free(unit: int) -> bool:
+        """Training keeps some of every class."""
+        return unit not in placed and all(left[c] > count for c, count in classes[unit].items())
+
+    def gain(unit: int, part: str) -> int:
+        """How much nearer to its tenth the unit would bring a part."""
+        lacking = {c: wanted[c] - held[part][c] for c in classes[unit]}
+        return sum(abs(lacking[c]) - abs(lacking[c] - n) for c, n in classes[unit].items())
+
+    def place(unit: int, part: str) -> None:
+        placed[unit] = part
+        held[part].update(classes[unit])
+        left.subtract(classes[unit])
+
+    for unit in filter(is_free, range(len(units))):
+        gains = {part: gain(unit, part) for part in parts}
+        best = max(parts, key=gains.__getitem__)
+        if gains[best] > 0:
+            place(unit, best)
+    # Where every unit is too large for a tenth, the smallest ones still give each class a part.
+    by_size = sorted(range(len(units)), key=lambda unit: len(units[unit]))
+    for part in parts:
+        for unit in filter(is_free, by_size):
+            new = any(not held[part][label] for label in classes[unit])
+            if new and (not held[part] or 2 * len(units[unit]) <= left.total()):
+                place(unit, part)
+    return {i: placed.get(unit, "train") for unit, members in enumerate(units) for i in members}
 
 
 def divide(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
     """Give every sentence a split. A split that the data has is kept."""
     sentences, warnings = corpus.sentences, list(corpus.warnings)
-    present = {sentence.split for sentence in sentences}
-    if "train" not in present:
-        among = list(range(len(sentences)))
-        parts = ["test", "dev"]
-        warnings.append(
-            f"{corpus.name} has no training split of its own, so it was divided 80/10/10 "
-            f"with seed {seed}."
-        )
-    else:
-        among = [i for i, sentence in enumerate(sentences) if sentence.split == "train"]
-        needed = ("test", "dev") if need_dev else ("test",)
-        parts = [part for part in needed if part not in present]
-        warnings += [
-            f"{corpus.name} has no {part} split, so a tenth of its training data serves as one."
-            for part in parts
-        ]
+    present, parts = {sentence.split for sentence in sentences}, ["test", "dev"]
+    among = list(range(len(sentences)))
+    if "train" in present:
+        among = [i for i in among if sentences[i].split == "train"]
+        parts = [part for part in parts if part not in present and (need_dev or part == "test")]
     if parts:
         chosen = _hold_out(sentences, among, parts, seed)
         sentences = tuple(
             replace(s, split=chosen[i]) if i in chosen else s for i, s in enumerate(sentences)
         )
+        warnings += _divided(corpus, parts, Counter(chosen.values()), seed)
     if not any(sentence.split == "test" for sentence in sentences):
         raise ProbingError(
             f"{corpus.name} has too few different sentences or groups to hold any out for "
             "testing. Add more."
         )
     return replace(corpus, sentences=sentences, warnings=tuple(warnings))
+
+
+def _divided(corpus: Corpus, parts: Sequence[str], counts: Counter[str], seed: int) -> list[str]:
+    """What to say of a division, with its real counts."""
+    if has_training(corpus):
+        return [
+            f"{corpus.name} has no {part} split, so {counts[part]:,} of its {counts.total():,} "
+            "training sentences serve as one."
+            for part in parts
+        ]
+    train, dev, test = (counts[split] for split in ("train", "dev", "test"))
+    shares = "/".join(f"{100 * count / counts.total():.0f}" for count in (train, dev, test))
+    return [
+        f"{corpus.name} has no training split of its own, so it was divided {shares} with seed "
+        f"{seed}: {train:,} train, {dev:,} dev and {test:,} test."
+    ]
 
 
 def shared_ids(one: Sequence[str], other: Sequence[str]) -> set[str]:
@@ -108,7 +132,9 @@ def divide_alike(corpora: Sequence[Corpus], seed: int, need_dev: bool = True) ->
             own = divided[number].sentences
             alike = tuple(replace(s, split=known.get(s.id, s.split)) for s in own)
             if known and {"train", "test"} <= {s.split for s in alike}:
-                divided[number] = replace(divided[number], sentences=alike)
+                counts = Counter(str(sentence.split) for sentence in alike)
+                warnings = (*corpus.warnings, *_divided(corpus, [], counts, seed))
+                divided[number] = replace(corpus, sentences=alike, warnings=warnings)
                 break
     return [divided[number] for number in range(len(corpora))]
 
@@ -126,14 +152,17 @@ def for_testing(corpus: Corpus, seed: int, need_dev: bool = True) -> Corpus:
 
 
 def overlaps(corpus: Corpus) -> list[str]:
-    """Warnings about what the training and the test data share."""
+    """Warnings about what the training split shares with each test set."""
     train = [s for s in corpus.sentences if s.split == "train"]
     test = [s for s in corpus.sentences if s.split == "test"]
     seen = {s.words for s in train}
     warnings = []
-    if repeated := sum(s.words in seen for s in test):
+    sizes = Counter(s.split for s in corpus.sentences)
+    repeats = Counter(s.split for s in corpus.sentences if s.words in seen)
+    for split in sorted(map(str, repeats.keys() - {"train", "dev"})):
+        which = "test sentences" if split == "test" else f"sentences of the test set {split}"
         warnings.append(
-            f"{repeated:,} of the {len(test):,} test sentences also occur in the training data."
+            f"{repeats[split]:,} of the {sizes[split]:,} {which} also occur in the training data."
         )
     if shared := sorted({s.group for s in train if s.group} & {s.group for s in test if s.group}):
         warnings.append(

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from probing.core.errors import ProbingError
 from probing.core.options import Datasets
-from probing.core.scores import Outcome
+from probing.core.scores import Outcome, Scores
 from probing.data import splits
 from probing.experiments.base import Figures, TaskExperiment
-from probing.reporting import curves, geometry, labels, summary, trees
+from probing.reporting import curves, geometry, labels, names, summary, trees
 from probing.reporting.plots.chart import Table
 from probing.reporting.report import Item
 from probing.runs import layouts
@@ -48,6 +48,7 @@ class Probe(TaskExperiment):
                 )
             tests[name] = preparation.for_scoring(self.task_type, further, work.spec, task.classes)
 
+        task.progress = work.within_layer
         work.progress("Scoring the baselines", 0, 0)
         warnings = [*corpus.warnings, *splits.overlaps(corpus), *task.warnings]
         baselines = [Outcome(warnings=warnings, classes=task.classes), task.baselines(task.text)]
@@ -71,6 +72,7 @@ class Probe(TaskExperiment):
         if whole.points:
             whole.tables["pca"] = layouts.pca(whole.points)
         task.conclude(whole, work.left_to_right)
+        whole.warnings += preparation.out_of_range(Scores(whole.scores))
         return whole
 
     def layer_cost(self, sizes: Sequence[Size]) -> LayerCost:
@@ -90,7 +92,9 @@ class Probe(TaskExperiment):
             figures |= {"gdv": geometry.gdv, "gdv_accuracy": geometry.gdv_against_accuracy}
             figures |= {"projection": geometry.projection, "confusion": labels.confusion}
         if run.has("learning_curve"):
-            figures |= {"compression": curves.compression, "learning_curve": curves.learning_curve}
+            figures["compression"] = curves.compression
+            if len(run.table("learning_curve")):  # It takes three training examples or more.
+                figures["learning_curve"] = curves.learning_curve
         if run.has("edges"):
             figures["distances"] = trees.distances
         if run.has("depths"):
@@ -111,6 +115,16 @@ class Probe(TaskExperiment):
 
     def heading(self, run: Run) -> str:
         return summary.heading(run)
+
+    def finding(self, run: Run) -> str:
+        metric, said = self.metrics[0], [super().finding(run)]
+        for top in summary.top(run, metric, self.main_curve(run)):
+            alike = run.rows.where(layer=top.layer, metric=metric.name, weights="trained")
+            alike = alike.where(view=top.view, probe=top.probe, condition="task")
+            for name in run.info.further_data:
+                if scored := alike.where(split=name):
+                    said.append(f"On {name}, that probe scores {names.cell(scored)}.")
+        return " ".join(said)
 
     def score_tables(self, run: Run) -> list[Table]:
         tables = super().score_tables(run)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000
+FEW_UNITS = 5
+"""Below this, resamples are too much alike for their spread to mean anything."""
 
 
 @dataclass(frozen=True)
@@ -14,15 +16,30 @@ class Estimate:
     value: float
     """NaN where the score is undefined."""
     resampled: NDArray[np.float64]
+    units: int
+    """How many sentences or groups were resampled."""
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """A paired difference, if both come from the same Bootstrap."""
-        return Estimate(self.value - other.value, self.resampled - other.resampled)
+        return Estimate(self.value - other.value, self.resampled - other.resampled, self.units)
 
     def interval(self) -> tuple[float, float]:
         defined = self.resampled[np.isfinite(self.resampled)]
         low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
         return float(low), float(high)
+
+    def binomial_interval(self) -> tuple[float, float]:
+        """Clopper and Pearson's, for a share, counting each unit as a single trial."""
+        from scipy import stats
+
+        right, wrong = self.value * self.units, (1 - self.value) * self.units
+        low = stats.beta.ppf(0.025, right, wrong + 1) if right else 0
+        return float(low), float(stats.beta.ppf(0.975, right + 1, wrong) if wrong else 1)
+
+    def sign(self) -> int:
+        """1 or -1 if the whole interval is on that side of zero, and otherwise 0."""
+        low, high = self.interval()
+        return 0 if self.units < FEW_UNITS else int(low > 0) - int(high < 0)
 
 
 class Bootstrap:
@@ -40,6 +57,13 @@ class Bootstrap:
             for resample in range(1, RESAMPLES + 1):
                 drawn = random.integers(len(members), size=len(members))
                 self._times[members, resample] = np.bincount(drawn, minlength=len(members))
+
+    @classmethod
+    def of_groups(cls, groups: NDArray[Any], labels: NDArray[Any], seed: int) -> "Bootstrap":
+        """Groups are drawn within each class, where each group has only one."""
+        count = len(set(groups))
+        pure = count < len(groups) / 2 and len(set(zip(groups, labels, strict=True))) == count
+        return cls(groups, seed, labels if pure else None)
 
     def mean(
         self, totals: ArrayLike, counts: ArrayLike = 1, strata: ArrayLike | None = None
@@ -62,4 +86,4 @@ class Bootstrap:
         with np.errstate(invalid="ignore", divide="ignore"):
             ratios = sums(total) / sums(counts)
             means = np.nansum(ratios, axis=0) / np.isfinite(ratios).sum(axis=0)
-        return Estimate(float(means[0]), means[1:])
+        return Estimate(float(means[0]), means[1:], len(np.unique(self.unit[defined])))

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_PAIRS = 1 << 22
+"""The most word pairs in a stack, so that very long sentences do not fill the memory."""
 
 
 def _ancestry(heads: Sequence[int]) -> NDArray[np.float32]:
@@ -47,9 +49,11 @@ def by_length(work: Callable[..., Array], *columns: Sequence[Array]) -> list[Any
     for i, array in enumerate(columns[0]):
         groups[len(array)].append(i)
     found: dict[int, Any] = {}
-    for members in groups.values():
-        stacks = (np.stack([column[i] for i in members]) for column in columns)
-        found.update(zip(members, work(*stacks), strict=True))
+    for length, alike in groups.items():
+        size = max(1, _PAIRS // max(1, length**2))
+        for members in (alike[start : start + size] for start in range(0, len(alike), size)):
+            stacks = (np.stack([column[i] for i in members]) for column in columns)
+            found.update(zip(members, work(*stacks), strict=True))
     return [found[i] for i in range(len(found))]
 
 

@@ -1,7 +1,8 @@
 """Logistic regression, a linear SVM, a small MLP and mass-mean, for one vector an example.
 
-The first two minimise the same objectives as scikit-learn's LogisticRegression and
-LinearSVC do by default (C = 1), by a Newton method that runs on any device.
+The first two minimise the objectives of scikit-learn's LogisticRegression and LinearSVC (C = 1), by
+a Newton method that runs on any device. LinearSVC also penalises its intercept, which costs much
+where classes are uneven, so only the published recipe does that.
 """
 
 import math
@@ -19,6 +20,9 @@ from torch.nn import functional
 from probing.core.arrays import eigen
 from probing.probes import training
 from probing.probes.fitted import Network
+
+_FREE = 1e-3
+"""An intercept's penalty that leaves it all but free, yet finite for a class with no example."""
 
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
 """From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
@@ -73,7 +77,7 @@ def fit(
         return data.raw(mass_mean(data.points, y, classes))
     if name == "mlp":
         return mlp(data, torch.from_numpy(held_out).to(x.device), seed)
-    if published and len(set(labels)) == classes:
+    if published:
         return by_scikit_learn(name, data, seed)
     return svm(data) if name == "svm" else logistic(data)
 
@@ -110,18 +114,17 @@ def logistic(data: Standardised) -> Network:
         total = functional.cross_entropy(logits, data.labels, reduction="sum")
         return total, p - target, lambda v: p * (v - (p * v).sum(1, keepdim=True))
 
-    # The intercept is all but free, which keeps it finite for a class with no example.
-    return data.raw(_newton(data.points, target.shape[1], loss, intercept_penalty=1e-3))
+    return data.raw(_newton(data.points, target.shape[1], loss, _FREE))
 
 
-def svm(data: Standardised) -> Network:
+def svm(data: Standardised, intercept_penalty: float = _FREE) -> Network:
     signs = data.signs()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
         slack = (1 - signs * logits).relu()
         return slack.square().sum(), -2 * signs * slack, (2.0 * (slack > 0)).mul
 
-    return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty=1.0))
+    return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty))
 
 
 def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) -> Network:
@@ -171,19 +174,22 @@ def _solve(multiply: Callable[[Tensor], Tensor], target: Tensor) -> Tensor:
 
 
 def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Network:
-    """`logistic` or `svm` by scikit-learn's own solver. Every class must have an example."""
+    """`logistic` or `svm` by scikit-learn's own solver."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
+    # The objective has one minimum, so our solver can take over where theirs cannot go on.
+    ours = partial(svm, intercept_penalty=1.0) if kind == "svm" else logistic
+    if len(data.labels.unique()) < data.classes:
+        return ours(data)
     model = (LinearSVC if kind == "svm" else LogisticRegression)(max_iter=5000, random_state=seed)
     with warnings.catch_warnings():
         warnings.simplefilter("error", ConvergenceWarning)
         try:
             model.fit(data.points.cpu().numpy(), data.labels.cpu().numpy())
         except ConvergenceWarning:
-            # The objective has one minimum, so another solver may finish the job.
-            return svm(data) if kind == "svm" else logistic(data)
+            return ours(data)
     weight, bias = (torch.tensor(a).to(data.points) for a in (model.coef_.T, model.intercept_))
     return data.raw(_both_columns(weight, bias))
 

@@ -1,6 +1,6 @@
 """Hewitt and Manning's probes for tree distance and tree depth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -90,10 +90,6 @@ def _distance_gradient(batch: Batch, points: Tensor) -> Tensor:
     return (points * signs.sum(2, keepdim=True)).baddbmm_(signs, points, beta=4, alpha=-4)
 
 
-def _pairwise_distances(points: Tensor) -> Tensor:
-    return (points[:, :, None] - points[:, None]).square().sum(3)
-
-
 def _depths(points: Tensor) -> Tensor:
     return points.square().sum(2)
 
@@ -156,10 +152,15 @@ class Structural:
         return Projection(white @ weight)
 
     def _published(
-        self, x: Tensor, rank: int, random: torch.Generator, **schedule: Any
+        self,
+        x: Tensor,
+        rank: int,
+        random: torch.Generator,
+        distances: Callable[[Tensor], Tensor] = _gram_distances,
     ) -> Projection:
+        """Hewitt and Manning's: each epoch without gain cuts the rate tenfold, and five end it."""
         weight = (torch.rand(x.shape[1], rank, generator=random) * 0.1 - 0.05).to(x.device)
-        predict = _pairwise_distances if self._pairs else _depths
+        predict = distances if self._pairs else _depths
 
         def epoch() -> Iterator[Batch]:
             order = torch.randperm(len(self._examples), generator=random).tolist()
@@ -174,7 +175,7 @@ class Structural:
             total = torch.stack([loss(b) * len(b.rows) for b in batches]).sum()
             return total / sum(len(b.rows) for b in batches)
 
-        training.until_no_gain([weight], loss, epoch, dev_loss, **schedule)
+        training.until_no_gain([weight], loss, epoch, dev_loss, patience=5, decay=0.1, gain=1e-4)
         return Projection(weight.detach())
 
 

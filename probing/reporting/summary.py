@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from probing.core.scores import Metric, Scores
+from probing.core.spec import split_entry
 from probing.reporting import names
 from probing.reporting.plots.chart import Table
 from probing.runs.result import Run
@@ -24,7 +25,12 @@ def provenance(result: Run) -> str:
     text = f"{info.device}, {info.precision}, seed {result.spec.seed}, {info.created[:10]}"
     if info.model.commit:
         text += f", commit {info.model.commit[:7]}"
-    if info.model.unknown_share >= 0.0005:
+    if info.further_data:
+        titles = [split_entry(result.spec.datasets[0])[0], *info.further_data]
+        shares = zip(titles, (data.unknown_share for data in info.datasets), strict=True)
+        if unknown := [f"{share:.1%} in {title}" for title, share in shares if share >= 0.0005]:
+            text += f"; words unknown to {names.model(result)}: {', '.join(unknown)}"
+    elif info.model.unknown_share >= 0.0005:
         text += f"; {info.model.unknown_share:.1%} of the words unknown to {names.model(result)}"
     return text
 

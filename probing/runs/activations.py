@@ -4,9 +4,11 @@ An entry holds the layers that have been asked for so far. Further ones are writ
 beside it, and moved in when they are whole.
 """
 
+import errno
 import json
 import os
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,10 +17,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from torch import Tensor
 
 from probing.core import files
+from probing.core.errors import ProbingError
 from probing.core.record import ModelFacts
 from probing.runs import cache
 
@@ -31,6 +36,12 @@ class Activations:
     layers: Mapping[int, NDArray[Any]]
     """(vectors, hidden size) each: float16, or float32 where the values do not fit."""
     facts: ModelFacts
+
+    def tensor(self, layer: int) -> Tensor:
+        """A layer without a copy. It must never be written to."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+            return torch.from_numpy(self.layers[layer])
 
 
 class _State(BaseModel):
@@ -71,13 +82,18 @@ def read(key: str) -> Activations | None:
         return None
     try:
         # Every layer is mapped now, so a later pruning of the cache takes nothing from this run.
-        # Copy-on-write, because torch wants arrays that it could write to.
+        # Read-only, because the system counts a map that could be written to as memory in use.
         layers: dict[int, NDArray[Any]] = {
-            layer: np.memmap(_file(folder, layer, dtype), dtype, "c", shape=state.shape)
+            layer: np.memmap(_file(folder, layer, dtype), dtype, "r", shape=state.shape)
             for layer, dtype in state.dtypes.items()
         }
         os.utime(folder)
-    except OSError:
+    except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise ProbingError(
+                "The extracted vectors cannot be mapped within this process's memory limit. "
+                "Raise the limit, or ask for fewer layers or a sample (--limit)."
+            ) from None
         return None
     return Activations(layers, state.facts)
 

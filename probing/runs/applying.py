@@ -97,7 +97,7 @@ def evaluate(
         task.units, run.layers
     )
     for layer, probes in probes_of(run).items():
-        scores = task.score(probes, torch.from_numpy(found.layers[layer]), only_test=True).scores
+        scores = task.score(probes, found.tensor(layer), only_test=True).scores
         rows = [score._replace(layer=layer, weights="trained", split=name) for score in scores]
         parts.append(Outcome(rows))
     parts.append(Outcome(warnings=model_notes(model.name, found.facts, name, run.info.model.notes)))

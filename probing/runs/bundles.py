@@ -11,7 +11,7 @@ from probing.core import files, limits
 from probing.core.errors import ProbingError, disk_faults
 from probing.data.readers.text import too_large
 from probing.runs import store
-from probing.runs.result import Run
+from probing.runs.result import REPAIR, Run
 
 _MEMBER = re.compile(r"[a-z_]+\.(json|parquet|safetensors)")
 
@@ -21,7 +21,9 @@ def _content(folder: Path) -> list[Path]:
 
 
 def export_run(result: Run) -> bytes:
-    """A zip file that holds the run's folder."""
+    """A zip file of the run's folder. A damaged run is refused, for it might replace a backup."""
+    if result.folder and not store.is_whole(result.folder):
+        raise ProbingError(f"The run {result.id} is damaged, so it was not exported. {REPAIR}")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in _content(result.folder) if result.folder else []:
@@ -30,7 +32,7 @@ def export_run(result: Run) -> bytes:
 
 
 def import_run(source: Path | IO[bytes]) -> Run:
-    """Add an exported run to the user's own. None of theirs is replaced."""
+    """Add an exported run to the user's own. It repairs a damaged copy, and replaces no other."""
     name = Path(getattr(source, "name", "The file")).name
     refusal = f"{name} is not a whole exported run. Export it again with `probing runs export`."
     try:
@@ -49,20 +51,25 @@ def import_run(source: Path | IO[bytes]) -> Run:
         raise ProbingError(refusal) from None
     with disk_faults(), files.lock("import"):
         folder = store.root() / run
-        if folder.is_dir() and not _same(folder, content):
-            stamp = (
-                f"{zlib.crc32(content.get('run.json', b'') + content.get('scores.json', b'')):x}"
-            )
-            folder = folder.with_name("-".join([*run.split("-")[:3], stamp]))
-        if not folder.is_dir():
+        if _holds_another(folder, content):
+            stamp = zlib.crc32(content.get("run.json", b"") + content.get("scores.json", b""))
+            folder = folder.with_name("-".join([*run.split("-")[:3], f"{stamp:x}"]))
+        if not (store.is_whole(folder) and all((folder / file).is_file() for file in content)):
             with files.atomic(folder) as temporary:
                 temporary.mkdir()
                 for member, data in content.items():
                     (temporary / member).write_bytes(data)
-                store.verify(temporary, name)
+                if not store.is_whole(temporary, name):
+                    raise ProbingError(f"{name} holds a damaged run. Export it again.")
+                files.remove(folder)
     return store.read(folder)
 
 
-def _same(folder: Path, content: dict[str, bytes]) -> bool:
-    own = {path.name: path.read_bytes() for path in _content(folder) if path.suffix == ".json"}
-    return all(content.get(name) == data for name, data in own.items())
+def _holds_another(folder: Path, content: dict[str, bytes]) -> bool:
+    """Whether the folder has a run whose scores can be read, and which is not the exported one."""
+    try:
+        store.read(folder)
+    except ProbingError:
+        return False
+    compared = ["run.json", "scores.json"] if store.is_whole(folder) else ["run.json"]
+    return any((folder / file).read_bytes() != content.get(file) for file in compared)

@@ -62,6 +62,11 @@ def free(wanted: float = float("inf")) -> int:
     return freed
 
 
+def trim() -> None:
+    """Evict until the cache is within its cap, which a run may have had to pass."""
+    free(size() - cap())
+
+
 def make_room(needed: int) -> None:
     paths.cache().mkdir(parents=True, exist_ok=True)
     margin = 200 * 1000**2

@@ -4,33 +4,49 @@ from itertools import combinations
 from pathlib import Path
 
 from probing.core.errors import ProbingError
+from probing.core.spec import RunSpec
 from probing.models.model import Model
 from probing.runs import store
 from probing.runs.request import Request
 from probing.runs.result import Run
 
-METHOD = 2
+METHOD = 3
 """Raise this with any change that changes scores: saved runs still open, but are not reused."""
 
 
 def saved(request: Request) -> Run | None:
-    """The user's own run of just this request, on today's model and data."""
+    """The user's own run of just this request, on today's model and data, unless it is damaged."""
     model, data = request.model.fingerprint, [d.fingerprint() or "" for d in request.datasets]
     if not model or not all(data):
         return None  # It is still to be downloaded.
-    folder = store.root() / store.run_id(request.spec, METHOD, model, data)
-    return store.read(folder) if folder.is_dir() else None
+    for spec in _on_any_device(request.spec):
+        folder = store.root() / store.run_id(spec, METHOD, model, data)
+        if folder.is_dir() and store.is_whole(folder) and _ran_on(store.read(folder), request.spec):
+            return store.read(folder)
+    return None
+
+
+def _on_any_device(spec: RunSpec) -> list[RunSpec]:
+    """The request itself, and as it would be with another word for the same device."""
+    others = RunSpec.device.choices if spec.device == "auto" else ["auto"]
+    return [spec, *(spec.but(device=device) for device in others if device != spec.device)]
+
+
+def _ran_on(run: Run, spec: RunSpec) -> bool:
+    return spec.device == "auto" or spec.device.upper() in run.info.device
 
 
 def _answers(request: Request, where: Path) -> list[Run]:
     """The runs of this request, and of those that ask for further scores as well."""
     free = [name for name in request.additions if name not in request.spec.chosen]
     richer = (
-        request.spec.but(**dict.fromkeys(added, True))
+        spec.but(**dict.fromkeys(added, True))
+        for spec in _on_any_device(request.spec)
         for count in range(len(free) + 1)
         for added in combinations(free, count)
     )
-    return store.listing(where, tuple(map(store.prefix, richer)))[0]
+    found = store.listing(where, tuple(map(store.prefix, richer)))[0]
+    return [run for run in found if _ran_on(run, request.spec)]
 
 
 def own(request: Request) -> Run | None:

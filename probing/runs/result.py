@@ -12,6 +12,8 @@ from probing.core.record import RunInfo
 from probing.core.scores import Scores
 from probing.core.spec import RunSpec
 
+REPAIR = "Import a backup of the run, or run its command again: either repairs it."
+
 
 @lru_cache(maxsize=48)
 def _read_table(path: Path, stamp: int) -> pd.DataFrame:
@@ -78,7 +80,7 @@ class Run:
         try:
             return _read_table(path, path.stat().st_mtime_ns).copy(deep=False)
         except (OSError, ValueError):
-            raise ProbingError(f"{path} is damaged. Delete the run, and run it again.") from None
+            raise ProbingError(f"{path} is damaged. {REPAIR}") from None
 
     def __repr__(self) -> str:
         data = ", ".join(self.spec.datasets)

@@ -10,7 +10,7 @@ from probing.core import files
 from probing.core.errors import disk_faults
 from probing.core.progress import Progress, silent
 from probing.core.scores import Metric, Outcome
-from probing.runs import lookup, store
+from probing.runs import cache, lookup, store
 from probing.runs.request import Request
 from probing.runs.result import Run
 
@@ -42,7 +42,7 @@ def run(
         found = lookup.saved(request)
         if found is None:
             progress("Waiting for the same run elsewhere", 0, 0)
-            with files.lock(f"run-{request.spec.key}"):
+            with files.lock(f"run-{request.spec.but(device='auto').key}"):
                 found = lookup.saved(request)
                 if found is None:
                     return _compute(request, experiment, progress, watch)
@@ -66,6 +66,7 @@ def _compute(
     record = work.record(outcome)
     data = [dataset.fingerprint for dataset in record.info.datasets]
     name = store.run_id(request.spec, record.info.method, record.info.model.fingerprint, data)
-    if not (store.root() / name).is_dir():  # An imported run can be there before its model.
+    if not store.is_whole(store.root() / name):  # An imported run can be there before its model.
         store.write(store.root() / name, outcome, record)
+    cache.trim()
     return store.read(store.root() / name)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,14 @@ from probing.core.errors import ProbingError, check_format
 from probing.core.record import RunRecord
 from probing.core.scores import Outcome, Score, Scores
 from probing.core.spec import RunSpec
-from probing.runs.result import Run
+from probing.runs.result import REPAIR, Run
 
 FORMAT = 2
 """Format 1 lacks fields that format 2 gives a default, and is read as it is."""
 ID = re.compile(r"[a-z0-9_]+-[0-9a-f]{12}-[0-9a-f]{8}(-[a-z0-9]+)?")
 PRECOMPUTED = paths.ASSETS / "runs"
+
+_opened: dict[Path, tuple[list[int], Run]] = {}
 
 
 def root() -> Path:
@@ -48,11 +49,14 @@ def write(folder: Path, outcome: Outcome, record: RunRecord | None = None) -> No
             if arrays:
                 dense = {key: array.copy(order="C") for key, array in arrays.items()}
                 (temporary / f"{name}.safetensors").write_bytes(save(dense))
-        if record is not None:
-            files.write_json(temporary / "run.json", record.model_dump(by_alias=True))
         scores = Scores(outcome.scores).records()
         rows = ",\n".join(json.dumps(score, allow_nan=False) for score in scores)
         (temporary / "scores.json").write_text(f"[\n{rows}\n]\n", encoding="utf-8")
+        if record is not None:
+            checksums = {path.name: files.checksum(path) for path in sorted(temporary.iterdir())}
+            whole = record.model_copy(update={"format": FORMAT, "checksums": checksums})
+            files.write_json(temporary / "run.json", whole.model_dump(by_alias=True))
+        files.remove(folder)  # A damaged copy may stand there.
 
 
 def arrays(folder: Path | None, name: str) -> dict[str, Any]:
@@ -62,7 +66,7 @@ def arrays(folder: Path | None, name: str) -> dict[str, Any]:
     try:
         return load(path.read_bytes())
     except SafetensorError:
-        raise ProbingError(f"{path} is damaged. Delete the run, and run it again.") from None
+        raise ProbingError(f"{path} is damaged. {REPAIR}") from None
 
 
 def read_record(folder: Path, name: str = "") -> RunRecord:
@@ -81,36 +85,51 @@ def read_outcome(folder: Path) -> Outcome:
     return Outcome(_scores(folder), tables, arrays(folder, "probes"), arrays(folder, "points"))
 
 
-def verify(folder: Path, name: str) -> None:
-    """Refuse a run from elsewhere unless all of it can be read."""
+def is_whole(folder: Path, name: str = "") -> bool:
+    """Whether every file of a run can be read, and is as it was saved."""
     try:
-        RunSpec.of(**read_record(folder, name).spec)
-        read_outcome(folder)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        raise ProbingError(f"{name} holds a damaged run. Export it again.") from None
+        record = read_record(folder, name)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    try:
+        RunSpec.of(**record.spec)
+        if any(files.checksum(folder / file) != sum_ for file, sum_ in record.checksums.items()):
+            return False
+        _scores(folder)
+        for path in folder.glob("*.parquet"):
+            if path.name not in record.checksums:
+                pd.read_parquet(path)
+        for part in ("probes", "points"):
+            if f"{part}.safetensors" not in record.checksums:
+                arrays(folder, part)
+    except (OSError, ValueError, TypeError, ProbingError):
+        return False
+    return True
 
 
 def read(folder: Path) -> Run:
+    """Each run is parsed once, and again when its record or its scores have been written."""
     try:
-        return _read(folder, (folder / "run.json").stat().st_mtime_ns)
+        stamp = [(folder / name).stat().st_mtime_ns for name in ("run.json", "scores.json")]
+        if folder not in _opened or _opened[folder][0] != stamp:
+            record = read_record(folder)
+            spec, scores = RunSpec.of(**record.spec), Scores(_scores(folder))
+            run = Run(spec, scores, record.info, record.warnings, record.seconds, folder)
+            _opened[folder] = stamp, run
+        return _opened[folder][1]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ProbingError(
-            f"{folder.name} is not a whole saved run ({type(error).__name__}). "
-            "Restore it from a copy, or run it again."
+            f"{folder.name} is not a whole saved run ({type(error).__name__}). {REPAIR}"
         ) from None
-
-
-@lru_cache(maxsize=256)
-def _read(folder: Path, stamp: int) -> Run:
-    record = read_record(folder)
-    spec, scores = RunSpec.of(**record.spec), Scores(_scores(folder))
-    return Run(spec, scores, record.info, record.warnings, record.seconds, folder)
 
 
 def by_id(run: str) -> Run:
     for folder in (root() / run, PRECOMPUTED / run) if ID.fullmatch(run) else ():
         if folder.is_dir():
             return read(folder)
+    # A precomputed run that has been remade keeps its request, so a link to it still opens.
+    for remade in PRECOMPUTED.glob(f"{run.rpartition('-')[0]}-*") if ID.fullmatch(run) else ():
+        return read(remade)
     raise ProbingError(f"There is no saved run {run!r}. `probing runs list` shows those there are.")
 
 

@@ -9,13 +9,14 @@ from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
-import torch
+import numpy as np
 
 from probing.core import files
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress
 from probing.core.record import DataInfo, ModelFacts, ModelInfo, RunInfo, RunRecord
 from probing.core.scores import Metric, Outcome, Scores
+from probing.core.spec import split_entry
 from probing.data import splits
 from probing.data.corpus import Corpus, Units
 from probing.models import families, hardware
@@ -54,6 +55,8 @@ class Work:
         self._seconds = {"extract": 0.0, "probe": 0.0}
         self._corpora: list[Corpus] = []
         self._facts: list[ModelFacts] = []
+        self._cached_bytes = 0
+        self._stage = ("", 0, 0)
 
     def read(self) -> Corpus:
         """The first dataset, as its files have it."""
@@ -90,8 +93,12 @@ class Work:
         self._corpora = [part.corpus for part in units]
         # Layers that an earlier or interrupted run has probed serve this one too.
         key = files.digest(
-            [store.FORMAT, lookup.METHOD, spec.but(layers=None, random_weights=False).key],
-            [model.fingerprint, self._settings.precision],
+            [
+                store.FORMAT,
+                lookup.METHOD,
+                spec.but(layers=None, random_weights=False, device="auto").key,
+            ],
+            [model.fingerprint, self._settings.precision, self._settings.device],
             [corpus.fingerprint for corpus in self._corpora],
         )
         parts = [baselines or Outcome()]
@@ -101,7 +108,8 @@ class Work:
                 layers, start = list(found[0].layers), time.perf_counter()
                 stage = "Probing with random weights" if weights == "random" else "Probing"
                 for done, layer in enumerate(layers):
-                    self.progress(stage, done, len(layers))
+                    self._stage = stage, done, len(layers)
+                    self.within_layer(0)
                     folder = cache.entry("layers", key) / f"{weights}-{layer}"
                     parts.append(self._layer(folder, step, found, layer, weights))
                     if self._watch:
@@ -111,12 +119,19 @@ class Work:
                 self._seconds["probe"] += time.perf_counter() - start
         return Outcome.joined(parts)
 
+    def within_layer(self, share: float) -> None:
+        """Report how much of the present layer is done."""
+        stage, done, total = self._stage
+        self.progress(stage, done + share, total)
+
     def _activations(self, units: Sequence[Units], weights: str) -> list[Activations]:
         seed = self.spec.seed if weights == "random" else None
         settings = replace(self._settings, random_seed=seed)
         source = vectors.source(self._request.model, settings, self.spec.pooling, self.progress)
         found = [source.activations(part, self.spec.layers) for part in units]
         self._seconds["extract"] += source.seconds
+        stored = (x for part in found for x in part.layers.values() if isinstance(x, np.memmap))
+        self._cached_bytes += sum(x.nbytes for x in stored)
         if weights == "trained":
             self._facts = [activations.facts for activations in found]
         return found
@@ -128,7 +143,7 @@ class Work:
             return store.read_outcome(folder)
         except (OSError, ValueError, KeyError, TypeError, ProbingError):
             files.remove(folder)  # Absent, or damaged.
-        part = step(*(torch.from_numpy(a.layers[layer]).to(self._settings.device) for a in found))
+        part = step(*(a.tensor(layer).to(self._settings.device) for a in found))
         kept = Outcome([score._replace(layer=layer, weights=weights) for score in part.scores])
         if weights == "trained":
             kept.tables = {name: table.assign(layer=layer) for name, table in part.tables.items()}
@@ -139,11 +154,28 @@ class Work:
 
     def record(self, outcome: Outcome) -> RunRecord:
         model = self._request.model
-        warnings = [*outcome.warnings, model.notice, *model_notes(model.name, self._facts[0])]
+        first = split_entry(self.spec.datasets[0])[0] if len(self.spec.datasets) > 1 else ""
+        warnings = [
+            *outcome.warnings,
+            model.notice,
+            *model_notes(model.name, self._facts[0], first),
+        ]
         for name, facts in zip(self._request.further_data, self._facts[1:], strict=True):
             warnings += model_notes(model.name, facts, name, self._facts[0].notes)
         if undefined := sorted({score.metric for score in outcome.scores if score.value is None}):
             warnings.append(f"Undefined on this data, and so null: {', '.join(undefined)}.")
+        tested = (
+            s for s in outcome.scores if s.split not in ("dev", "all") and s.value is not None
+        )
+        if bare := sorted({score.metric for score in tested if score.low is None}):
+            warnings.append(
+                f"Too little was tested to give an interval for some scores: {', '.join(bare)}."
+            )
+        if self._cached_bytes > cache.cap():
+            warnings.append(
+                f"This run's vectors took {self._cached_bytes / 1e9:.3g} GB, past the cache's cap "
+                f"of {cache.cap() / 1e9:.3g} GB (PROBING_CACHE_GB), and were not all kept."
+            )
         return RunRecord(
             format=store.FORMAT,
             spec=self.spec.choices(),
@@ -154,7 +186,7 @@ class Work:
 
     def _info(self, outcome: Outcome) -> RunInfo:
         model = self._request.model
-        first, *further = map(_data_info, self._corpora)
+        first, *further = map(_data_info, self._corpora, self._facts)
         return RunInfo(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             method=lookup.METHOD,
@@ -183,13 +215,14 @@ def model_notes(
     return [f"{data}: {note}" for note in notes] if data else notes
 
 
-def _data_info(corpus: Corpus) -> DataInfo:
+def _data_info(corpus: Corpus, facts: ModelFacts) -> DataInfo:
     return DataInfo(
         fingerprint=corpus.fingerprint,
         sentences=Counter(str(sentence.split) for sentence in corpus.sentences),
         words=corpus.words,
         model_labelled=corpus.model_labelled,
         credit=corpus.credit,
+        unknown_share=facts.unknown_share,
     )
 
 

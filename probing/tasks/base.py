@@ -6,6 +6,7 @@ inside the methods that fit.
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +21,7 @@ from probing.core.scores import Metric, Outcome, Score, number
 from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Sentence, Units
 from probing.data.text import Text, text_tables
-from probing.metrics.intervals import Estimate
+from probing.metrics.intervals import FEW_UNITS, Estimate
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -35,6 +36,7 @@ DESCRIPTION_LENGTH = Switch(
     "Description length", "Add online coding and its learning curve.", adds_scores=True
 )
 
+_SHARES = ("accuracy", "balanced_accuracy", "uuas", "root_accuracy")
 _NEEDED_DATA = {
     "label": "a labelled table, with a text and a label column",
     "particle": "a table of verbs with word and particle columns, as `probing data mine` writes",
@@ -79,6 +81,13 @@ class Task(ABC):
         self.corpus, self.spec, self.chosen = replace(corpus, sentences=prepared), spec, spec.chosen
         self.warnings: list[str] = []
         self.classes: list[str] = []
+        present = {str(sentence.split) for sentence in prepared}
+        self.held_out = sorted(
+            present - {"train"}, key=lambda split: (split != "dev", split != "test", split)
+        )
+        """The splits that are scored: dev, test and any further test sets."""
+        self.progress: Callable[[float], None] = lambda share: None
+        """Called with the share of a layer's fitting that is done."""
         self.views = ["word"]
         """The vectors that each get probes of their own."""
 
@@ -169,6 +178,17 @@ def unseen_labels(names: Sequence[str]) -> list[str]:
     return [f"No probe can predict a label that the training data lacks: {', '.join(names)}."]
 
 
+def _interval(metric: str, condition: str, estimate: Estimate) -> tuple[float, float]:
+    """The bootstrap's, unless that would claim a certainty which so little data cannot give."""
+    low, high = estimate.interval()
+    # A baseline can be the same in every resample by its nature, as the majority's is.
+    if estimate.units >= FEW_UNITS and (high - low > 1e-9 or condition == "baseline"):
+        return low, high
+    if metric in _SHARES and math.isfinite(estimate.value):
+        return estimate.binomial_interval()
+    return math.nan, math.nan
+
+
 def score_row(
     metric: str,
     split: str,
@@ -181,7 +201,9 @@ def score_row(
 
     The dev split serves only to choose a layer, so its scores get no interval.
     """
-    low, high = (None, None) if split == "dev" else map(number, estimate.interval())
+    low, high = (
+        (None, None) if split == "dev" else map(number, _interval(metric, condition, estimate))
+    )
     return Score(
         None, view, None, probe, condition, metric, split, number(estimate.value), low, high
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from probing.metrics.correlation import across_layers
 from probing.metrics.folds import grouped_folds, held_out_groups
 from probing.metrics.intervals import Bootstrap
 from probing.probes.baselines import Lookup
-from probing.tasks import base
+from probing.tasks import base, pitfalls
 from probing.tasks.base import Task, score_row
 from probing.tasks.description_length import description_length
 from probing.tasks.geometry import Geometry
@@ -93,8 +94,7 @@ class Classify(Task):
         self._names = np.array([s.label for s in sentences], dtype=str)
         splits = np.array([s.split for s in sentences], dtype=str)
         self._train = np.flatnonzero(splits == "train")
-        self._held_out = sorted(set(splits.tolist()) - {"train"})
-        self._items = {split: np.flatnonzero(splits == split) for split in self._held_out}
+        self._items = {split: np.flatnonzero(splits == split) for split in self.held_out}
         self._items["cv"] = np.flatnonzero(np.isin(splits, ["train", "dev", "test"]))
         self._trained = sorted(set(self._names[self._train].tolist()))
         self.classes = self._trained + sorted(set(self._names.tolist()) - set(self._trained))
@@ -116,6 +116,7 @@ class Classify(Task):
                 "another split."
             )
         self.warnings += base.unseen_labels(self.classes[len(self._trained) :])
+        self.warnings += pitfalls.conflicts(self.corpus) + pitfalls.near_copies(self.corpus)
         if self.spec.pooling != "mean" and self.readout == "mean":
             self.warnings.append(
                 "--pooling chooses among a marked word's pieces. The sentence's vector is still "
@@ -151,10 +152,7 @@ class Classify(Task):
         items = self._items[split]
         groups, codes = self._groups[items], self._codes[items]
         if split not in self._bootstraps:
-            count = len(set(groups))
-            # Groups are drawn within each class, where each group has only one.
-            pure = count < len(items) / 2 and len(set(zip(groups, codes, strict=True))) == count
-            self._bootstraps[split] = Bootstrap(groups, self.spec.seed, codes if pure else None)
+            self._bootstraps[split] = Bootstrap.of_groups(groups, codes, self.spec.seed)
         right, mean = predicted[items] == self._names[items], self._bootstraps[split].mean
         return [
             score_row("accuracy", split, mean(right), **row),
@@ -169,7 +167,7 @@ class Classify(Task):
                 continue
             row = {"probe": name, "condition": "baseline", "view": self.views[0]}
             predicted = Lookup.fit(known[train], training.labels[train]).predict(keys)
-            for split in self._held_out:
+            for split in self.held_out:
                 outcome.scores += self._accuracies(split, predicted, **row)
             if self._folds:
                 crossed = self._names.copy()
@@ -177,6 +175,7 @@ class Classify(Task):
                     crossed[test] = Lookup.fit(keys[fold], self._names[fold]).predict(keys[test])
                 outcome.scores += self._accuracies("cv", crossed, **row)
         tested = self._items["test"]
+        outcome.warnings += pitfalls.absent_classes(training.labels[train], self._names[tested])
         if len(set(self._groups[tested])) <= max(3, len(self._trained)) < len(tested):
             outcome.warnings.append(
                 "The test split has very few groups, so its intervals say little. "
@@ -198,15 +197,15 @@ class Classify(Task):
     def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Classifier]:
         from probing.probes.fitted import Classifier, LayerProbes
 
-        networks = {
-            (view, name): self._network(name, self.vectors(x, view), self._train)
-            for view in self.views
-            for name in self.probes
-        }
-        return LayerProbes({k: Classifier(tuple(self._trained), n) for k, n in networks.items()})
+        keys, fitted = list(product(self.views, self.probes)), {}
+        for done, (view, name) in enumerate(keys):
+            self.progress(done / len(keys))
+            network = self._network(name, self.vectors(x, view), self._train)
+            fitted[view, name] = Classifier(tuple(self._trained), network)
+        return LayerProbes(fitted)
 
     def score(self, probes: LayerProbes[Classifier], x: Tensor, only_test: bool = False) -> Outcome:
-        splits = ["test"] if only_test else self._held_out
+        splits = ["test"] if only_test else self.held_out
         shown = np.concatenate([self._items[split] for split in splits if split != "dev"])
         parts = []
         for (view, name), probe in probes.probes.items():
@@ -264,6 +263,7 @@ class Classify(Task):
             )
         scores, linear = Scores(run.scores), [name for name in self.probes if name != "mlp"]
         rows = [across_layers(scores, view, name) for view in self.views for name in linear]
+        run.warnings += pitfalls.below_chance(scores, len(self._trained))
         if any(rows):
             run.tables["correlations"] = pd.DataFrame([row for row in rows if row])
 

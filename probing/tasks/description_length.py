@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -27,8 +27,11 @@ def description_length(
     **row: str,
 ) -> Outcome:
     """`row` names the view, the probe and the condition."""
-    from probing.probes.online_code import online_code
+    from probing.probes.online_code import Block, online_code
 
     compression, blocks = online_code(fit, x, labels, train, seed)
-    curve = pd.DataFrame([{**row, **asdict(block)} for block in blocks])
+    curve = pd.DataFrame(
+        [{**row, **asdict(block)} for block in blocks],
+        columns=[*row, *(field.name for field in fields(Block))],
+    )
     return Outcome([description_row("compression", compression, **row)], {"learning_curve": curve})

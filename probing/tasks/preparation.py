@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from probing.core.errors import ProbingError
-from probing.core.scores import Outcome
+from probing.core.scores import Outcome, Scores
 from probing.core.spec import RunSpec
 from probing.data import splits
 from probing.data.corpus import Corpus
 from probing.data.readers.categories import spelt_like
 from probing.data.text import Text
 from probing.tasks.base import Task
+from probing.tasks.pitfalls import listed
+
+_ABSURD_DEPTH = 100
 
 
 def for_fitting(task_type: type[Task], corpora: Sequence[Corpus], spec: RunSpec) -> list[Task]:
@@ -70,6 +73,19 @@ def mismatches(source: str, training: Text, target: str, task: Task) -> list[str
     return warnings
 
 
+def out_of_range(scores: Scores) -> list[str]:
+    """A warning where a probe's errors on other data are far larger than any tree is deep."""
+    errors = (s for s in scores if s.metric == "mean_absolute_error" and s.weights == "trained")
+    worst = max(errors, key=lambda score: score.value or 0, default=None)
+    if worst is None or (worst.value or 0) < _ABSURD_DEPTH:
+        return []
+    return [
+        f"In layer {worst.layer}, depths on {worst.split} are wrong by {worst.value:,.0f} on "
+        "average. Its vectors vary in directions in which the training data's hardly do, and the "
+        "fast recipe's whitening magnifies those. --recipe published does not whiten."
+    ]
+
+
 def _unknown_labels(source: str, training: Text, target: str, text: Text) -> list[str]:
     known = set(training.labels[training.items("train")])
     counts = Counter(text.labels[text.items("test")])
@@ -77,18 +93,13 @@ def _unknown_labels(source: str, training: Text, target: str, text: Text) -> lis
     if len(lacking) == len(counts):
         raise ProbingError(
             f"{target} shares no label with the training split of {source}: it has "
-            f"{_listed(sorted(counts))}, and {source} has {_listed(sorted(known))}. Labels are "
+            f"{listed(sorted(counts))}, and {source} has {listed(sorted(known))}. Labels are "
             "matched by name, so give both the same names."
         )
     if not lacking:
         return []
     shares = [f"{label} ({count / counts.total():.2%})" for label, count in lacking.items()]
     return [
-        f"The training split of {source} lacks labels of {target}, which count as wrong: "
-        f"{_listed(shares)}; {sum(lacking.values()) / counts.total():.2%} of its test items in all."
+        f"{target} has labels that the training split of {source} lacks. They count as wrong, and "
+        f"make up these shares of what is scored: {listed(shares)}."
     ]
-
-
-def _listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -134,7 +134,8 @@ class TreeTask(Task):
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
         super().__init__(corpus, spec)
         self._parts = {
-            split: Part(self.corpus, split, spec.seed) for split in ("train", "dev", "test")
+            split: Part(self.corpus, split, spec.seed)
+            for split in dict.fromkeys(["train", "dev", "test", *self.held_out])
         }
         self._require("test")
         self._held_out = {s: p for s, p in self._parts.items() if s != "train" and p.numbers}
@@ -160,7 +161,7 @@ class TreeTask(Task):
         return self._targets[split, condition]
 
     def baselines(self, training: Text) -> Outcome:
-        outcome = Outcome()
+        outcome, main = Outcome(), self.metrics[0].name
         for split, part in self._held_out.items():
             guesses = [self.guess(length) for length in part.lengths]
             tallies = self.tallies(part, self._gold(split, "task"), guesses)
@@ -168,8 +169,9 @@ class TreeTask(Task):
                 score_row(metric, split, part.estimate(tally), self.baseline, "baseline")
                 for metric, tally in tallies.items()
             ]
-        main = self.metrics[0].name
-        totals, counts = tallies[main].totals, tallies[main].counts
+            if split == "test":
+                tested = tallies[main]
+        totals, counts = tested.totals, tested.counts
         if undefined := int((np.isnan(totals) | (counts == 0)).sum()):
             outcome.warnings.append(
                 f"{main} is undefined for {undefined:,} of the {len(totals):,} test "
@@ -196,6 +198,7 @@ class TreeTask(Task):
             return self._fitter(condition, x).fit(x, self.rank or RANK, self.spec.seed, published)
 
         probe = fitted("task")
+        self.progress(0.5)
         return LayerProbes({("word", "linear"): probe}, fitted("control") if control else None)
 
     def score(self, probes: LayerProbes[Projection], x: Tensor, only_test: bool = False) -> Outcome:

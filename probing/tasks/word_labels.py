@@ -63,7 +63,10 @@ class WordLabelTask(Task):
                 f"{corpus.name} has {len(self.classes):,} different labels, and the limit is "
                 f"{limits.CLASSES:,}. Check that its columns are in CoNLL-U's order."
             )
-        self._rows = {split: self.text.items(split) for split in ("train", "dev", "test")}
+        self._rows = {
+            split: self.text.items(split)
+            for split in dict.fromkeys(["train", "dev", "test", *self.held_out])
+        }
         self._require("test")
 
     def _require(self, split: str) -> None:
@@ -155,7 +158,7 @@ class WordLabelTask(Task):
 
     @cached_property
     def geometry(self) -> Geometry:
-        items = np.flatnonzero(pd.notna(self.text.labels))
+        items = np.sort(np.concatenate([self._rows[split] for split in ("train", "dev", "test")]))
         return Geometry(items, self.text.labels[items].astype(str), self.spec.seed)
 
     def describe(self, x: Tensor) -> Outcome:

@@ -8,6 +8,7 @@ from typing import Unpack
 
 from probing.core.errors import ProbingError
 from probing.core.scores import Query, Scores
+from probing.core.spec import RunSpec
 from probing.metrics.intervals import Bootstrap, Estimate
 from probing.models import families
 from probing.reporting import names
@@ -15,6 +16,7 @@ from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
 from probing.runs.result import Run
+from probing.studies import verdicts
 from probing.studies.recurrence import published
 
 Runs = Mapping[str, Mapping[str, Run]]
@@ -32,6 +34,7 @@ def titles(models: Sequence[str]) -> dict[str, str]:
 
 
 def best(result: Run) -> int:
+    """The layer that was best on dev."""
     return result.usual_layer
 
 
@@ -82,10 +85,6 @@ def tree_table(runs: Runs, rule: Rule) -> Table:
     for model, result in runs["distance"].items():
         uuas, tau = _cells(result, rule), _cells(runs["depth"][model], rule)
         rows.append([model, *uuas[:3], *tau[:3]])
-    if rule is as_published:
-        for model, values in published.RECURRENCE.items():
-            cells = [("last", names.number(values[key]), "–") for key in ("uuas", "kendall_tau")]
-            rows.append([f"Published, EWT: {model}", *cells[0], *cells[1]])
     return Table(
         f"Trees, at each model's {'last' if rule is as_published else 'best'} layer",
         ["Model", "Distance layer", "UUAS", "Control UUAS", "Depth layer", "Tau", "Control tau"],
@@ -95,26 +94,54 @@ def tree_table(runs: Runs, rule: Rule) -> Table:
     )
 
 
+def published_recipe(spec: RunSpec, layers: int) -> RunSpec:
+    """The request for trees as the study fitted them: by its recipe, in the last of the layers."""
+    return spec.but(recipe="published", layers=[layers - 1])
+
+
+def published_trees(runs: Runs) -> Table:
+    """`runs` are of `published_recipe`, and may lack some models."""
+    rows = []
+    for model, result in runs["distance"].items():
+        uuas = _cells(result, as_published)
+        depth = runs["depth"].get(model)
+        rows.append([model, *uuas[:2], _cells(depth, as_published)[1] if depth else "–"])
+    for model, values in published.RECURRENCE.items():
+        cells = [names.number(values[key]) for key in ("uuas", "kendall_tau")]
+        rows.append([f"Published, EWT: {model}", "last", *cells])
+    return Table(
+        "Trees by the published recipe, beside the published figures",
+        ["Model", "Layer", "UUAS", "Tau"],
+        rows,
+        "The optimiser moves these scores by several points, so only runs of its recipe in the "
+        "last layer stand beside the study's. In brackets: 95% intervals.",
+        ("UUAS", "Kendall's tau"),
+    )
+
+
 @lru_cache(maxsize=8)
 def _bootstrap(sentences: tuple[int, ...], seed: int) -> Bootstrap:
     return Bootstrap(sentences, seed)
 
 
 @lru_cache(maxsize=128)
-def _estimates(result: Run, layer: int) -> dict[str, Estimate]:
+def task_and_control(result: Run, layer: int) -> tuple[Estimate, Estimate]:
+    """A layer's two test scores, on resamples that all runs on this data share."""
     table = result.table("by_sentence")
     table = table[table["layer"] == layer]
     mean = _bootstrap(tuple(table["sentence"]), result.spec.seed).mean
-    task, control = mean(table["task"], table["count"]), mean(table["control"], table["count"])
+    return mean(table["task"], table["count"]), mean(table["control"], table["count"])
+
+
+def _estimates(result: Run, layer: int) -> dict[str, Estimate]:
+    task, control = task_and_control(result, layer)
     measure = names.metric(result).title
     return {measure: task, f"{measure}, selectivity": task - control}
 
 
 def paired(difference: Estimate) -> list[str]:
     """A difference with its interval, and whether it could be chance."""
-    low, high = difference.interval()
-    clear = low > 0 or high < 0
-    return [names.interval(difference.value, low, high), "no" if clear else "yes"]
+    return [verdicts.shown(difference), "no" if difference.sign() else "yes"]
 
 
 def differences(runs: Runs, rule: Rule) -> Table:

@@ -1,6 +1,7 @@
 """Whether control accuracy falls with effective rank, as the recurrence study explains it."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from probing.core.scores import Scores
 from probing.metrics.correlation import spearman
@@ -9,6 +10,8 @@ from probing.reporting.plots import lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
 from probing.runs.result import Run
+from probing.studies import verdicts
+from probing.studies.recurrence import compare
 
 
 def _rank_and_control(result: Run) -> tuple[Scores, Scores]:
@@ -37,20 +40,34 @@ def rank_against_control(by_model: Mapping[str, Run]) -> Chart:
     )
 
 
+def _verdict(result: Run) -> tuple[str, str]:
+    """By the steps from layer to layer in which control accuracy clearly falls."""
+    ranks = _rank_and_control(result)[0].by_layer()
+    control = {layer: compare.task_and_control(result, layer)[1] for layer in ranks}
+    falls = [(a, b) for a, b in pairwise(ranks) if (control[a] - control[b]).sign() > 0]
+    alike = sum(ranks[a] > ranks[b] for a, b in falls)
+    verdict = verdicts.UNKNOWN
+    if len(falls) > 1 and alike == len(falls):
+        verdict = verdicts.HOLDS
+    elif len(falls) > 1 and 2 * alike <= len(falls):
+        verdict = verdicts.FAILS
+    return f"{alike} of {len(falls)}", verdict
+
+
 def rank_table(by_model: Mapping[str, Run]) -> Table:
     rows = []
     for model, result in by_model.items():
         ranks, controls = ([s.value for s in side] for side in _rank_and_control(result))
         enough = len(ranks) >= 4 and len(set(ranks)) > 1 and len(set(controls)) > 1
         r, p = spearman(ranks, controls) if enough else (None, None)
-        verdict = (
-            "too few layers" if p is None or r is None else "yes" if r > 0 and p < 0.05 else "no"
-        )
         ends = f"{ranks[0]:.0f} to {ranks[-1]:.0f}"
-        rows.append([model, ends, names.number(r), names.p_value(p), verdict])
+        rows.append([model, ends, names.number(r), names.p_value(p), *_verdict(result)])
     return Table(
         "Does control accuracy fall with effective rank?",
-        ["Model", "Rank, first to last layer", "Spearman r", "p", "Supports the explanation?"],
+        ["Model", "Rank, first to last layer", "Spearman r", "p", "Rank falls too", "Explanation"],
         rows,
-        terms=("Effective rank", "Spearman"),
+        "Layers are not independent, so p is a rough guide and decides nothing. The verdict counts "
+        "the steps to the next layer in which control accuracy falls by a paired 95% interval: the "
+        "explanation holds if rank falls in all of them, and fails if it does in half or fewer.",
+        ("Effective rank", "Spearman"),
     )

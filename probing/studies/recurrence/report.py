@@ -12,10 +12,11 @@ from probing.studies.recurrence import compare, mistakes, rank
 from probing.studies.recurrence.published import RECURRENCE_STUDY
 
 
-def section(runs: compare.Runs, about: Callable[[Run], Table]) -> Section:
-    """`about` says how a run was made."""
+def section(runs: compare.Runs, published: compare.Runs, about: Callable[[Run], Table]) -> Section:
+    """`published` has the runs of the published recipe, and `about` says how a run was made."""
     items: list[Item] = [f"Published values are from {RECURRENCE_STUDY}."]
     items += filter(None, (families.resolve(r.spec.model).notice for r in runs["pos"].values()))
+    items.append(compare.published_trees(published))
     for rule in (compare.as_published, compare.best):
         items += [
             f(runs, rule) for f in (compare.tag_table, compare.tree_table, compare.differences)

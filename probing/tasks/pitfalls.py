@@ -1,0 +1,77 @@
+"""What can make the scores on a labelled table mislead. Each check gives a warning, or none."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from probing.core.scores import Scores
+from probing.data.corpus import Corpus, Sentence
+
+_GROUPS = "Keep such rows on one side of the split, with --group-column."
+_COMPARED_LENGTHS = range(4, 100)
+"""Shorter sentences differ in one word by chance, and longer ones would take long to compare."""
+
+
+def listed(names: list[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def absent_classes(trained: Iterable[str], tested: Iterable[str]) -> list[str]:
+    absent = sorted(set(trained) - set(tested))
+    if not absent:
+        return []
+    return [
+        f"The test split has no example of these classes, so no test score says anything of them, "
+        f"and balanced accuracy is the mean over the others: {listed(absent)}."
+    ]
+
+
+def conflicts(corpus: Corpus) -> list[str]:
+    """Rows that the model cannot tell apart, but whose labels differ."""
+    rows: dict[object, list[Sentence]] = defaultdict(list)
+    for sentence in corpus.sentences:
+        rows[sentence.words, tuple(sorted(sentence.marks.items()))].append(sentence)
+    clashes = [same for same in rows.values() if len({s.label for s in same}) > 1]
+    if not clashes:
+        return []
+    return [
+        f"{len(clashes):,} of the sentences occur with conflicting labels, in "
+        f"{sum(map(len, clashes)):,} rows, so no probe can get all of those right. The first is at "
+        f"{clashes[0][0].place}."
+    ]
+
+
+def _with_gaps(sentence: Sentence) -> Iterator[int]:
+    """A hash of the sentence for each of its words, with that word left out."""
+    words = sentence.words
+    if len(words) in _COMPARED_LENGTHS:
+        yield from (hash((words[:i], words[i + 1 :])) for i in range(len(words)))
+
+
+def near_copies(corpus: Corpus) -> list[str]:
+    """Many test rows that differ from a training row in a single word."""
+    train, test = ([s for s in corpus.sentences if s.split == name] for name in ("train", "test"))
+    wanted = {key for sentence in test for key in _with_gaps(sentence)}
+    found = {key for sentence in train for key in _with_gaps(sentence) if key in wanted}
+    copies = {sentence.words for sentence in train}
+    near = [s for s in test if s.words not in copies and not found.isdisjoint(_with_gaps(s))]
+    if 4 * len(near) <= len(test):
+        return []
+    return [
+        f"{len(near):,} of the {len(test):,} test sentences have a near twin in training, which "
+        f"differs in one word; the first is at {near[0].place}. A probe can then answer from the "
+        f"twin, and score too high or below chance. {_GROUPS}"
+    ]
+
+
+def below_chance(scores: Scores, classes: int) -> list[str]:
+    """Balanced accuracy whose whole interval is below what guessing gives."""
+    tested = scores.where(metric="balanced_accuracy", split="test", weights="trained")
+    low = [score for score in tested if score.high is not None and score.high < 1 / classes]
+    if not low:
+        return []
+    return [
+        f"In layer {low[0].layer}, the interval of balanced accuracy lies below chance "
+        f"({low[0].probe}, {low[0].view} view; {len(low)} such scores in all). That happens when "
+        f"test rows resemble training rows that have another label. {_GROUPS}"
+    ]
