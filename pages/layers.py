@@ -17,7 +17,7 @@ show.chart(curves.scores(result, metric, split, view, layer, sidebar.added("rand
 st.markdown(notices.text(experiment.finding(result)))
 figures = {"scores": {"metric": metric, "split": split, "view": view, "layer": layer}}
 
-if result.has("learning_curve") and sidebar.added("description_length"):
+if "learning_curve" in experiment.figures(result) and sidebar.added("description_length"):
     show.charts(
         [curves.compression(result, view, layer), curves.learning_curve(result, view, layer)]
     )

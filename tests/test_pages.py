@@ -89,7 +89,7 @@ def awkward(tmp_path_factory):
         ("bert", "pos", "accuracy", "overlapping windows"),
         ("gpt2", "distance", "uuas", "Tree tasks skip 2"),
         ("roberta", "depth", "kendall_tau", "window of 62"),
-        ("xlm-roberta", "pos", "accuracy", "divided 80/10/10"),
+        ("xlm-roberta", "pos", "accuracy", "28 train, 4 dev and 4 test"),
         ("t5", "pos", "accuracy", "Its encoder is probed"),
     ],
 )

@@ -111,13 +111,13 @@ def test_training_sentences_and_their_translations_in_a_target_are_counted(paral
     ("arguments", "cause"),
     [
         ("run pos --data starter --test dev=starter", "cannot be called 'dev'"),
-        ("run pos --data starter --test starter --test starter", "name is taken"),
+        ("run pos --data starter --test starter --test starter", "given twice"),
         ("run pos --data starter --test nowhere", "no dataset, file or folder"),
         ("run pos --data starter --test starter-verbs", "cannot run on starter-verbs"),
         ("run verbs --data starter-verbs --test split-order=starter-verbs", "has a split called"),
         ("run pos --data starter --recentre", "no effect without --test"),
         ("transfer pos --data starter", "two datasets or more"),
-        ("transfer pos --data starter --data starter", "name is taken"),
+        ("transfer pos --data starter --data starter", "given twice"),
     ],
 )
 def test_faulty_requests_get_one_message(arguments, cause):
@@ -153,8 +153,8 @@ def test_the_matrix_agrees_with_ordinary_runs_and_every_figure_draws(parallel, t
     alone = probing.run(task, "lstm-small", parallel[0], **options)
     metric = tasks.task(task).metrics[0].name
     expected = alone.rows.where(metric=metric, split="test", condition="task").by_layer()
-    assert transfer.cell(result, "lower", "lower").by_layer() == expected
-    assert transfer.best_layer(result, "lower") == alone.best_layer
+    assert transfer.Measure.of(result).cell("lower", "lower").by_layer() == expected
+    assert transfer.Measure.of(result).best_layer("lower") == alone.best_layer
     assert set(result.scores["condition"]) == {"task", "recentred", "baseline"}
     assert "selectivity" not in set(result.scores["metric"])
     assert not any(
@@ -163,7 +163,11 @@ def test_the_matrix_agrees_with_ordinary_runs_and_every_figure_draws(parallel, t
     for name in figures(result):
         assert result.figure(name, **({"method": "pca"} if name == "projection" else {})).data
     drawn = result.figure("matrix", layer=1).data[0].z
-    assert drawn[0][1] == transfer.cell(result, "lower", "upper").by_layer()[1] != drawn[1][0]
+    assert (
+        drawn[0][1]
+        == transfer.Measure.of(result).cell("lower", "upper").by_layer()[1]
+        != drawn[1][0]
+    )
     for number, row in transfer_items.test_sentences(result, "lower", "upper").iterrows():
         original = transfer_items.text(result, "lower").sentence(row["original"])
         assert original.text.upper() == transfer_items.text(result, "upper").sentence(number).text
@@ -174,7 +178,7 @@ def test_the_matrix_agrees_with_ordinary_runs_and_every_figure_draws(parallel, t
 def test_a_cell_is_what_test_gives_and_no_target_label_changes_a_probe(parallel, tmp_path):
     matrix = probing.transfer("pos", "lstm-small", [parallel[1], "starter"], **SMALL)
     tested = probing.run("pos", "lstm-small", parallel[1], test="starter", **SMALL)
-    across = transfer.cell(matrix, "upper", "starter")[0].value
+    across = transfer.Measure.of(matrix).cell("upper", "starter")[0].value
     assert across == pytest.approx(
         value(tested, "accuracy", "starter", condition="task"), abs=0.002
     )

@@ -80,7 +80,7 @@ def checked(spec: RunSpec) -> RunSpec:
         if option.requires and option.requires not in chosen:
             raise ProbingError(f"{option.flag} has no effect without {own[option.requires].flag}.")
     if experiment.several_datasets and len(spec.datasets) < 2:
-        raise ProbingError(f"{experiment.name} needs two datasets or more. Repeat --data.")
+        raise ProbingError(f"{experiment.name} needs two datasets or more, and was given one.")
     if len(spec.datasets) > 1 and not experiment.several_datasets:
         raise ProbingError(
             f"{spec.task} takes one dataset. To score it on others too, name them with --test."
@@ -109,6 +109,7 @@ def listing(runs: Sequence[Run]) -> Table:
         layer = str(top[0].layer) if top else "–"
         if top and run.best_layer is None and top[0].split != "all":
             layer += " (peak on test)"
-        rows.append([title(run.spec), layer, metric.title, names.cell(top)])
+        pair = f", from {top[0].source} to {top[0].split}" if top and top[0].source else ""
+        rows.append([title(run.spec), layer, metric.title + pair, names.cell(top)])
     note = "Layers are chosen on dev. Without a dev split the peak only describes the curve."
     return Table("Each run's best layer", ["Run", "Layer", "Metric", "Test score"], rows, note)

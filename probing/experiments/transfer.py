@@ -59,7 +59,7 @@ class Transfer(TaskExperiment):
 
         def step(*layers: Tensor) -> Outcome:
             x = dict(zip(tasks, layers, strict=True))
-            return Outcome.joined([*self._cells(tasks, x), _points(tasks, x, projected)])
+            return Outcome.joined([*self._cells(tasks, x, work), _points(tasks, x, projected)])
 
         whole = work.each_layer([task.units for task in prepared], step, Outcome.joined(baselines))
         text = (
@@ -69,12 +69,16 @@ class Transfer(TaskExperiment):
         )
         whole.tables |= Outcome.joined(text).tables
         whole.tables |= {"projected": projected, "pca": layouts.pca(whole.points)}
+        whole.warnings += preparation.out_of_range(Scores(whole.scores))
         return whole
 
-    def _cells(self, tasks: Mapping[str, Task], x: Mapping[str, Tensor]) -> Iterator[Outcome]:
+    def _cells(
+        self, tasks: Mapping[str, Task], x: Mapping[str, Tensor], work: Work
+    ) -> Iterator[Outcome]:
         """Each dataset's probes on each dataset's test split, and on its own dev split."""
         means = {name: recentring.means(tasks[name], x[name]) for name in tasks if self.recentre}
-        for source, fitted in tasks.items():
+        for done, (source, fitted) in enumerate(tasks.items()):
+            work.within_layer(done / len(tasks))
             # The control task fails on unseen words, so its selectivity would mislead here.
             probes = fitted.fit(x[source], control=False)
             for target, task in tasks.items():
@@ -112,14 +116,16 @@ class Transfer(TaskExperiment):
 
     def main_curve(self, run: Run) -> Scores:
         """From the first dataset to the second."""
-        return transfer.cell(run, *transfer.datasets(run)[:2])
+        return transfer.Measure.of(run).cell(*transfer.datasets(run)[:2])
 
     def finding(self, run: Run) -> str:
-        return transfer.finding(run, *transfer.datasets(run)[:2])
+        source, target = transfer.datasets(run)[:2]
+        return transfer.finding(transfer.Measure.of(run), source, target)
 
     def score_tables(self, run: Run) -> list[Table]:
-        by_layer = [transfer.by_layer(run, source) for source in transfer.datasets(run)]
-        return [transfer.at_best_layers(run), *by_layer]
+        measure = transfer.Measure.of(run)
+        by_layer = [transfer.by_layer(measure, source) for source in transfer.datasets(run)]
+        return [transfer.at_best_layers(measure), *by_layer]
 
 
 def _named(part: Outcome, source: str, target: str) -> Outcome:

@@ -36,7 +36,7 @@ def baselines(result: Run, scores: Scores) -> list[Series]:
     ]
 
 
-def _direction(metric: Metric) -> str:
+def direction(metric: Metric) -> str:
     return "Higher is better" if metric.higher_is_better else "Lower is better"
 
 
@@ -97,7 +97,7 @@ def scores(
         reading, subject = _OTHER_DATA, f"{subject}, scored on {split}"
     return Chart(
         f"{names.task(result)}: {measure.title} by layer{where}, {subject}",
-        f"{_direction(measure)}; bands are 95% intervals. {reading}",
+        f"{direction(measure)}; bands are 95% intervals. {reading}",
         lines.curves(
             series + baselines(result, rows),
             "Layer",

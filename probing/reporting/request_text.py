@@ -16,7 +16,8 @@ Options = Mapping[str, Option[Any]]
 def datasets(spec: RunSpec) -> str:
     if len(spec.datasets) == 1:
         return named.title(spec.data)
-    return ", ".join(split_entry(entry)[0] for entry in spec.datasets)
+    entries = map(split_entry, spec.datasets)
+    return ", ".join(named.title(data) if name == data else name for name, data in entries)
 
 
 def _flags(spec: RunSpec, options: Options) -> list[str]:

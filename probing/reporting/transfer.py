@@ -1,9 +1,17 @@
 """A transfer run's scores: the matrix of one layer, the curves by layer, and their tables."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Self
+
 from probing.core.errors import ProbingError
-from probing.core.scores import Score, Scores
+from probing.core.scores import Metric, Score, Scores
 from probing.core.spec import by_name
+from probing.data import named
+from probing.data.named import NAMED
 from probing.reporting import names, summary
+from probing.reporting.curves import baselines, direction
 from probing.reporting.plots import grids, lines, style
 from probing.reporting.plots.chart import Chart, Table
 from probing.reporting.plots.lines import Series
@@ -33,66 +41,95 @@ def metrics(result: Run) -> list[str]:
     return list(result.rows.where(condition="task").distinct("metric"))
 
 
-def _selected(result: Run, metric: str | None, view: str | None, probe: str | None) -> Scores:
-    return result.rows.where(
-        metric=names.metric(result, metric).name,
-        view=view or shared_views(result)[0],
-        probe=probe or result.probes[0],
-    )
+def title(result: Run, name: str) -> str:
+    """What a reader sees of a dataset's name in the scores."""
+    data = by_name(result.spec.datasets)[name]
+    if name != data or data not in NAMED:
+        return named.title(name)
+    return named.title(data) if NAMED[data].model_labelled else NAMED[data].title
 
 
-def cell(result: Run, source: str, target: str, condition: str = "task") -> Scores:
-    """The leading score by layer, of probes that were fitted on `source`."""
-    rows = _selected(result, None, None, None)
-    return rows.where(source=source, split=target, condition=condition, weights="trained")
+@dataclass(frozen=True)
+class Measure:
+    """One metric of one view's probe, in a run."""
 
+    result: Run
+    metric: Metric
+    view: str
+    probe: str
 
-def best_layer(result: Run, source: str) -> int | None:
-    """Chosen on the source's dev split, if it has one."""
-    return _selected(result, None, None, None).where(source=source).best_layer(names.metric(result))
+    @classmethod
+    def of(
+        cls,
+        result: Run,
+        metric: str | None = None,
+        view: str | None = None,
+        probe: str | None = None,
+    ) -> Self:
+        """By default the leading one of each."""
+        offered = {"metric": metrics(result), "view": shared_views(result), "probe": result.probes}
+        for (kind, known), name in zip(offered.items(), (metric, view, probe), strict=True):
+            if name is not None and name not in known:
+                raise ProbingError(f"This run has no {kind} {name!r}. It has: {', '.join(known)}.")
+        view, probe = view or offered["view"][0], probe or result.probes[0]
+        return cls(result, names.metric(result, metric), view, probe)
 
+    @property
+    def title(self) -> str:
+        """With the view and the probe, where the run has a choice of them."""
+        details = []
+        if len(self.result.views) > 1:
+            details.append(f"{names.view(self.result, self.view)} view")
+        if len(self.result.probes) > 1:
+            details.append(names.of(self.probe))
+        return f"{self.metric.title} ({', '.join(details)})" if details else self.metric.title
 
-def _baselines(result: Run, target: str, metric: str | None = None) -> Scores:
-    name = names.metric(result, metric).name
-    return result.rows.where(condition="baseline", split=target, metric=name)
+    @cached_property
+    def _rows(self) -> Scores:
+        return self.result.rows.where(metric=self.metric.name, view=self.view, probe=self.probe)
 
+    def cell(
+        self, source: str, target: str, condition: str = "task", weights: str = "trained"
+    ) -> Scores:
+        """By layer, the scores on `target` of probes that were fitted on `source`."""
+        return self._rows.where(source=source, split=target, condition=condition, weights=weights)
 
-def _best_baseline(result: Run, target: str) -> str:
-    best = max(_baselines(result, target), key=lambda score: score.value or 0, default=None)
-    return f"{best.probe}, {names.cell([best])}" if best else "–"
+    def best_layer(self, source: str) -> int | None:
+        """Chosen on the source's dev split, if it has one."""
+        return self._rows.where(source=source).best_layer(self.metric)
 
+    def baselines(self, target: str) -> Scores:
+        return self.result.rows.where(condition="baseline", split=target, metric=self.metric.name)
 
-def _measure(result: Run, metric: str | None, view: str | None, probe: str | None) -> str:
-    """The metric, with the view and the probe where the run has a choice of them."""
-    details = []
-    if len(result.views) > 1:
-        details.append(f"{names.view(result, view or shared_views(result)[0])} view")
-    if len(result.probes) > 1:
-        details.append(names.of(probe or result.probes[0]))
-    title = names.metric(result, metric).title
-    return f"{title} ({', '.join(details)})" if details else title
+    def best_baseline(self, target: str) -> str:
+        best = max if self.metric.higher_is_better else min
+        found = best(self.baselines(target), key=lambda score: score.value or 0, default=None)
+        return f"{found.probe}, {names.cell([found])}" if found else "–"
 
 
 def heading(result: Run) -> str:
     sizes = ", ".join(
-        f"{name} ({data.sentences['train']:,} train, {data.sentences['test']:,} test)"
+        f"{title(result, name)} ({data.sentences['train']:,} train, "
+        f"{data.sentences['test']:,} test)"
         for name, data in zip(datasets(result), result.info.datasets, strict=True)
     )
     return f"{names.task(result)}, transferred: {names.model(result)} on {sizes}"
 
 
-def finding(result: Run, source: str, target: str) -> str:
-    measure, layer = _measure(result, None, None, None), best_layer(result, source)
+def finding(measure: Measure, source: str, target: str, layer: int | None = None) -> str:
+    """One cell in words, by default in the layer that is best on the source's dev split."""
+    result, best = measure.result, measure.best_layer(source)
+    one, other = title(result, source), title(result, target)
     if layer is None:
-        return (
-            f"{source} has no dev split to choose a layer on, so no single score stands for its "
-            f"transfer to {target}. Read the curves as a description."
-        )
-    across, ceiling = (cell(result, data, target).where(layer=layer) for data in (source, target))
+        layer = result.usual_layer if best is None else best
+    choice = f"the best on its dev split is {best}"
+    if best in (None, layer):
+        choice = "it has no dev split to choose on" if best is None else "the best on its dev split"
+    across, ceiling = (measure.cell(data, target).where(layer=layer) for data in (source, target))
     return (
-        f"Fitted on {source}, in layer {layer} (chosen on its dev split): test {measure} on "
-        f"{target} is {names.cell(across)}. A probe fitted on {target} itself reaches "
-        f"{names.cell(ceiling)} there, and its best baseline is {_best_baseline(result, target)}."
+        f"Fitted on {one} in layer {layer} ({choice}), the probe's {measure.title} on {other} is "
+        f"{names.cell(across)}. For comparison, with labels of {other} to learn from, a probe "
+        f"reaches {names.cell(ceiling)}, and the best baseline is {measure.best_baseline(target)}."
     )
 
 
@@ -108,27 +145,31 @@ def matrix(
 ) -> Chart:
     """With both `source` and `target`, their cell is framed."""
     layer, known = names.chosen_layer(result, layer), datasets(result)
-    rows = _selected(result, metric, view, probe).where(layer=layer, weights="trained")
+    measure = Measure.of(result, metric, view, probe)
     if recentred and not result.rows.where(condition="recentred"):
         raise ProbingError("This run has no recentred scores. Run it with --recentre.")
 
     def score(fitted: str, scored: str) -> Score | None:
         condition = "recentred" if recentred and fitted != scored else "task"
-        return next(iter(rows.where(source=fitted, split=scored, condition=condition)), None)
+        return next(iter(measure.cell(fitted, scored, condition).where(layer=layer)), None)
 
     cells = [[score(fitted, scored) for scored in known] for fitted in known]
+    reading = (
+        "Each row is one probe, and each column one test set. The diagonal is its column's "
+        f"ceiling. {direction(measure.metric)}."
+    )
     framed = None
     if source and target:
         row, column = (known.index(chosen_dataset(result, name)) for name in (source, target))
-        framed = row, column
-    measure = names.metric(result, metric)
-    what = _measure(result, metric, view, probe) + (" after recentring" if recentred else "")
+        framed, reading = (row, column), f"{reading} The frame marks the chosen pair."
+    what = f"{measure.title} after recentring" if recentred else measure.title
+    labels = [title(result, name) for name in known]
     return Chart(
-        f"{names.task(result)}: test {what} in layer {layer} of {names.model(result)}",
-        "Each row is one probe, and each column one test set. The diagonal is its column's "
-        f"ceiling. {summary.INTERVALS}",
-        grids.score_matrix(cells, known, ("Fitted on", "Scored on", measure.title), framed),
-        ("Transfer", "Ceiling", measure.term, "Interval"),
+        f"{names.task(result)}: test {what} in layer {layer} of {names.model(result)}, with 95% "
+        "intervals",
+        reading,
+        grids.score_matrix(cells, labels, ("Fitted on", "Scored on", measure.metric.title), framed),
+        ("Transfer", "Ceiling", "Recentring", measure.metric.term, "Interval"),
     )
 
 
@@ -143,79 +184,75 @@ def curves(
     random: bool = True,
 ) -> Chart:
     """A panel for each other dataset."""
-    source, rows = chosen_dataset(result, source), _selected(result, metric, view, probe)
-    margin = 0.5 if len(result.layers) == 1 else 0
-    ends = [result.layers[0] - margin, result.layers[-1] + margin]
-    panels = {}
+    source, measure = chosen_dataset(result, source), Measure.of(result, metric, view, probe)
+    fitted, panels = f"fitted on {title(result, source)}", {}
     for target in datasets(result):
         if target == source:
             continue
-        own = rows.where(split=target, source=target, weights="trained", condition="task")
-        across = rows.where(split=target, source=source)
-        trained = across.where(weights="trained")
         series = [
-            Series.of("fitted on the target (ceiling)", style.CEILING, own),
-            Series.of(f"fitted on {source}", style.TASK, trained.where(condition="task")),
+            Series.of(
+                "ceiling (fitted on the same data)", style.CEILING, measure.cell(target, target)
+            ),
+            Series.of(fitted, style.TASK, measure.cell(source, target)),
         ]
         if recentred:
-            moved = trained.where(condition="recentred")
-            series.append(Series.of(f"fitted on {source}, recentred", style.RECENTRED, moved))
+            moved = measure.cell(source, target, "recentred")
+            series.append(Series.of("the same, recentred", style.RECENTRED, moved))
         if random:
-            untrained = across.where(weights="random", condition="task")
+            untrained = measure.cell(source, target, weights="random")
             series.append(Series.of("random weights", style.RANDOM, untrained))
-        panels[f"Scored on {target}"] = series + [
-            Series.level(f"target's {score.probe} baseline", style.BASELINES[i % 2], score, ends)
-            for i, score in enumerate(_baselines(result, target, metric))
-        ]
-    measure = names.metric(result, metric)
+        panels[f"Scored on {title(result, target)}"] = series + baselines(
+            result, measure.baselines(target)
+        )
     return Chart(
-        f"{names.task(result)}: transfer from {source} by layer, {names.model(result)}",
-        "The gap between the probe and the ceiling is what does not carry over. Bands are 95% "
-        "intervals.",
-        lines.panels(panels, f"Test {_measure(result, metric, view, probe)}", layer),
-        ("Transfer", "Ceiling", "Recentring", measure.term, "Baseline", "Interval"),
+        f"{names.task(result)}: transfer by layer in {names.model(result)}, with 95% intervals",
+        f"{direction(measure.metric)}. The gap between the probe and the ceiling is what does not "
+        "carry over. The ceiling and the baselines have learnt from the data that is scored; the "
+        "probe has seen none of it.",
+        lines.panels(panels, f"Test {measure.title}", layer),
+        ("Transfer", "Ceiling", "Recentring", measure.metric.term, "Baseline", "Interval"),
     )
 
 
-def at_best_layers(result: Run) -> Table:
+def at_best_layers(measure: Measure, recentred: bool = True) -> Table:
     """The table for a paper: no layer in it was chosen on test data."""
-    conditions = ["task", "recentred"] if result.rows.where(condition="recentred") else ["task"]
-    rows = []
-    for source in datasets(result):
-        layer = best_layer(result, source)
-        shown = result.layers[len(result.layers) // 2] if layer is None else layer
-        for target in datasets(result):
-            scores = [cell(result, source, target, condition) for condition in conditions]
-            scores.append(cell(result, target, target))
-            rows.append(
-                [
-                    source,
-                    f"{shown} (the middle one; no dev split)" if layer is None else layer,
-                    target,
-                    *(names.cell(own.where(layer=shown)) for own in scores),
-                    _best_baseline(result, target),
-                ]
-            )
-    measure = names.metric(result)
-    columns = [names.capital(measure.title), *map(names.capital, conditions[1:])]
+    result, conditions, rows = measure.result, ["task"], []
+    if recentred and result.rows.where(condition="recentred"):
+        conditions.append("recentred")
+    for source, target in permutations(datasets(result), 2):
+        best = measure.best_layer(source)
+        layer = result.layers[len(result.layers) // 2] if best is None else best
+        scores = [measure.cell(source, target, condition) for condition in conditions]
+        scores.append(measure.cell(target, target))
+        rows.append(
+            [
+                title(result, source),
+                title(result, target),
+                f"{layer} (the middle one; no dev split)" if best is None else layer,
+                *(names.cell(own.where(layer=layer)) for own in scores),
+                measure.best_baseline(target),
+            ]
+        )
+    columns = [names.capital(name) for name in (measure.metric.title, *conditions[1:])]
     return Table(
-        f"{names.task(result)}: test {_measure(result, None, None, None)} of "
-        f"{names.model(result)}, in each probe's best layer",
-        ["Fitted on", "Layer", "Scored on", *columns, "Ceiling", "Best baseline"],
+        f"{names.task(result)}: test {measure.title} of {names.model(result)}, in each probe's "
+        "best layer",
+        ["Fitted on", "Scored on", "Layer", *columns, "Ceiling", "Best baseline"],
         rows,
         "Each layer is chosen on the dev split of the data that the probe was fitted on. The "
         f"ceiling and the baseline are fitted on the data that is scored. {summary.INTERVALS}",
-        ("Transfer", "Ceiling", measure.term, "Baseline"),
+        ("Transfer", "Ceiling", measure.metric.term, "Baseline"),
     )
 
 
-def by_layer(result: Run, source: str) -> Table:
-    columns = {target: cell(result, source, target) for target in datasets(result)}
+def by_layer(measure: Measure, source: str) -> Table:
+    result = measure.result
+    columns = {target: measure.cell(source, target) for target in datasets(result)}
     for target in datasets(result):
-        if recentred := cell(result, source, target, "recentred"):
+        if recentred := measure.cell(source, target, "recentred"):
             columns[f"{target}, recentred"] = recentred
     return Table(
-        f"Fitted on {source}: test {_measure(result, None, None, None)} by layer",
+        f"Fitted on {source}: test {measure.title} by layer",
         ["Layer", *columns],
         [[n, *(names.cell(own.where(layer=n)) for own in columns.values())] for n in result.layers],
         summary.INTERVALS,

@@ -86,23 +86,25 @@ def projection(
     hovers = []
     if "sentence" in shown:
         hovers = list(map(points.hover, shown["word"], shown["dataset"] + ": " + shown["sentence"]))
-    looks = None
+    one, other = transfer.title(result, source), transfer.title(result, target)
+    hollow, looks = (shown["dataset"] != source).tolist(), None
+    shown["dataset"] = [other if second else one for second in hollow]
     if colour == "dataset":
         every = style.class_looks(transfer.datasets(result))
-        looks = {source: every[source], target: every[target]._replace(symbol="diamond-open")}
+        looks = {one: every[source], other: every[target]}
     layout = shown[["x", "y"]].to_numpy(np.float32)
     layout = layout / (abs(layout).max() or 1)  # The other datasets may have reached further.
-    drawn = points.cloud(layout, shown[colour].tolist(), hovers, method.upper(), 1.04, looks)
+    labels = shown[colour].tolist()
+    drawn = points.cloud(layout, labels, hovers, method.upper(), 1.04, looks, hollow)
     reading = (
-        f"Each point is one test {'sentence' if view == 'sentence' else 'word'}. Where the two "
-        f"datasets lie apart, recentring may help. {geometry.CAVEATS[method]}"
+        f"Each point is one test {'sentence' if view == 'sentence' else 'word'}, hollow if it is "
+        f"from {other}. Where the two lie apart, recentring may help. {geometry.CAVEATS[method]}"
     )
     if len(transfer.datasets(result)) > 2:
         reading += " The layout is that of all the run's datasets together."
-    by = f"label as read by the probe of {source}" if colour == "predicted" else colour
+    by = f"label as the probe of {one} reads it" if colour == "predicted" else colour
     return Chart(
-        f"{method.upper()} of {source} and {target} in layer {layer} of {names.model(result)}, "
-        f"by {by}",
+        f"{method.upper()} of {one} and {other} in layer {layer} of {names.model(result)}, by {by}",
         reading,
         Drawing(drawn.traces, drawn.layout, {str(name): shown[name].tolist() for name in shown}),
         (method.upper(), "Recentring"),
@@ -132,6 +134,11 @@ def test_sentences(result: Run, source: str, target: str) -> pd.DataFrame:
     return paired.assign(text=both)
 
 
+def heading(result: Run, source: str, dataset: str, layer: int) -> str:
+    shown, fitted = transfer.title(result, dataset), transfer.title(result, source)
+    return f"{shown} in layer {layer}, read by the probe fitted on {fitted}"
+
+
 def labelled_words(result: Run, source: str, dataset: str, layer: int, number: int) -> pd.DataFrame:
     """A sentence's words, their labels, and what the probe of `source` reads. Either may be NaN."""
     own = text(result, dataset)
@@ -146,7 +153,7 @@ def arcs(result: Run, source: str, dataset: str, layer: int, number: int) -> Tre
     own = edges[edges["sentence"] == number]
     found = set(zip(own["left"].tolist(), own["right"].tolist(), strict=True))
     sentence = text(result, dataset).sentence(number)
-    return trees.against(sentence, found, truth(result, dataset), f"Read by the probe of {source}")
+    return trees.against(sentence, found, truth(result, dataset), "Predicted")
 
 
 def depths(result: Run, source: str, dataset: str, layer: int, number: int) -> Chart:
@@ -156,4 +163,4 @@ def depths(result: Run, source: str, dataset: str, layer: int, number: int) -> C
     found = _of_cell(result, "depths", source, dataset, layer)["depth"].to_numpy(float)
     predicted = found[owners == number].tolist()
     chart = trees.depth_chart(own.sentence(number), truth(result, dataset), predicted, layer)
-    return replace(chart, title=f"{dataset}: depths as the probe of {source} reads layer {layer}")
+    return replace(chart, title=heading(result, source, dataset, layer))

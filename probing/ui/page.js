@@ -10,6 +10,7 @@ if (!window.probingListens) {
     // Always dark on white, whatever the page's theme.
     const layout = {
       ...plot.layout,
+      shapes: (plot.layout.shapes ?? []).filter((shape) => shape.name !== "selection"),
       template: { layout: { xaxis: { gridcolor: "#e6e8ec" }, yaxis: { gridcolor: "#e6e8ec" } } },
       title: { text: title, font: { size: 16 } },
       font: { family: "sans-serif", size: 14, color: "#1f2430" },

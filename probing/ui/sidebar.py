@@ -195,6 +195,8 @@ def request(page: str, default_model: str, default_data: Sequence[str]) -> tuple
     offered, name = on_page(page), model(default=default_model)
     if offered[0].several_datasets:
         about = "Two or more. The Data page takes uploads."
+        if address.get("test"):  # Coming from a page that scored one dataset's probes on others.
+            default_data = [address.get("data") or "starter", *address.get("test").split("|")]
         data = _several_datasets("Datasets", "datasets", offered, default_data, about)
         if len(data) < 2:
             raise ProbingError("Choose two datasets or more.")
@@ -202,7 +204,9 @@ def request(page: str, default_model: str, default_data: Sequence[str]) -> tuple
         data = [dataset(offered, *default_data[:1])]
     fitting = {one.task: one for one in _fitting(data, offered)}
     if not fitting:
-        raise ProbingError("No task suits all these datasets. Choose treebanks, or else tables.")
+        own_tasks = {name: [one.task for one in _fitting([name], offered)] for name in data}
+        said = "; ".join(f"{named.title(n)}: {', '.join(own)}" for n, own in own_tasks.items())
+        raise ProbingError(f"No task suits all these datasets. Their tasks are {said}.")
     if address.get("task") not in ("", *(one.task for one in experiments.every())):
         address.fall_back("task", next(iter(fitting)))
     if len(fitting) > 1:
@@ -220,22 +224,32 @@ def request(page: str, default_model: str, default_data: Sequence[str]) -> tuple
     return experiments.checked(spec), place
 
 
+def _way_back() -> None:
+    if st.query_params:
+        st.button("Back to the page's first choices", type="tertiary", on_click=address.clear)
+
+
 def result_and_layer(
     page: str, default_model: str = DEFAULT_MODEL, default_data: Sequence[str] = ()
 ) -> tuple[Run, int]:
     """Show the choices, and return their run. Until there is one, the page stops here."""
-    with st.sidebar:
-        result = opened(page)
-        if result is not None:
-            st.markdown(f"**Saved run**  \n{notices.text(experiments.title(result.spec))}")
-            st.button("Choose another", on_click=address.put, kwargs={"run": None})
-            place = st.container()
-        else:
-            spec, place = request(page, default_model, default_data)
+    try:
+        with st.sidebar:
+            result = opened(page)
+            if result is not None:
+                st.markdown(f"**Saved run**  \n{notices.text(experiments.title(result.spec))}")
+                st.button("Choose another", on_click=address.put, kwargs={"run": None})
+                place = st.container()
+            else:
+                spec, place = request(page, default_model, default_data)
+    except ProbingError as refusal:
+        notices.error(refusal)
+        _way_back()
+        st.stop()
     if result is None:
         result = running.result(spec)
-        if result is None and st.query_params:
-            st.button("Back to the precomputed result", type="tertiary", on_click=address.clear)
+        if result is None:
+            _way_back()
     else:
         running.provenance(result)
     with place:

@@ -24,9 +24,10 @@ def side_by_side(result: Run, source: str, target: str, layer: int) -> None:
         )
     shown = {source: original, target: number} if original >= 0 else {target: number}
     for dataset, own in shown.items():
+        title = transfer_items.heading(result, source, dataset, layer)
         if result.has("edges"):
             show.trees(
-                f"{dataset}, as the probe of {source} reads layer {layer}",
+                title,
                 transfer_items.arcs(result, source, dataset, layer, own),
                 "Dashed orange arcs are missed (above) or wrong (below). Punctuation is left out.",
             )
@@ -34,7 +35,7 @@ def side_by_side(result: Run, source: str, target: str, layer: int) -> None:
             show.chart(transfer_items.depths(result, source, dataset, layer, own))
         else:
             words = transfer_items.labelled_words(result, source, dataset, layer, own)
-            _labels(f"{dataset}, as the probe of {source} reads layer {layer}", words)
+            _labels(title, words)
     if result.has("predictions"):
         notices.caption(
             "Under each word stands what the probe reads. Where that is wrong, the word has a "

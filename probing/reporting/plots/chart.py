@@ -7,6 +7,9 @@ from typing import Any
 
 Spec = dict[str, Any]
 
+SELECTION = {"name": "selection"}
+"""Marks a shape that shows what is chosen on the page. A saved picture leaves it out."""
+
 
 def plain(text: object) -> str:
     """Text that Plotly, which reads a subset of HTML, will show as it is."""

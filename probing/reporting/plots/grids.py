@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from probing.core.scores import Score
 from probing.reporting.plots.axes import label_width, labelled_axis
-from probing.reporting.plots.chart import Drawing, Spec, plain
+from probing.reporting.plots.chart import SELECTION, Drawing, Spec, plain
 from probing.reporting.plots.style import DIVERGING, SEQUENTIAL, VERMILION
 
 _BLUES = [[0, "#F4F7FB"], [0.35, "#9CC7EA"], [1, "#0B4F8A"]]
+# Pale enough for black numbers, also when printed in grey.
+_PALE = [[0, "#FAFCFE"], [0.5, "#D5E8F7"], [1, "#5FA8DF"]]
+_PALE_DIVERGING = [[0, "#E8A35C"], [0.5, "#FAFCFE"], [1, "#5FA8DF"]]
+_SMALL = '<span style="font-size:11px">'
 _ABOVE = {"orientation": "h", "y": 1, "yanchor": "bottom", "ypad": 2, "len": 0.7}
 
 
@@ -108,7 +112,7 @@ def confusion(
         "height": room + min(670, max(230, 40 + 23 * len(classes))),
     }
     if chosen:
-        layout["shapes"] = [_frame(*chosen)]
+        layout["shapes"] = [_frame(*chosen) | SELECTION]
     real, predicted = _cells(classes, classes)
     return Drawing(
         [heatmap, targets], layout, {truth: real, "predicted": predicted, "count": counts.ravel()}
@@ -132,10 +136,8 @@ def score_matrix(
     def label(row: int, column: int, score: Score) -> Spec:
         text = f"{score.value:.2f}"
         if score.low is not None and len(names) <= 6:
-            text = f"<b>{score.value:.3f}</b><br>[{score.low:.3f}, {score.high:.3f}]"
-        # Plotly's own choice of colour is a grey that the middle of the scale swallows.
-        colour = "white" if abs(score.value or 0) > 0.72 * top else "black"
-        font = {"size": 14 if len(names) <= 4 else 10, "color": colour}
+            text = f"<b>{score.value:.3f}</b><br>{_SMALL}[{score.low:.3f}, {score.high:.3f}]</span>"
+        font = {"size": 14 if len(names) <= 4 else 10, "color": "black"}
         return {"x": column, "y": row, "text": text, "font": font, "showarrow": False}
 
     heatmap = {
@@ -143,7 +145,7 @@ def score_matrix(
         "z": fields["value"],
         "zmin": -top if lowest < 0 else 0,
         "zmax": top,
-        "colorscale": DIVERGING if lowest < 0 else _BLUES,
+        "colorscale": _PALE_DIVERGING if lowest < 0 else _PALE,
         "colorbar": _bar(titles[2]),
         "hoverinfo": "skip",
         "xgap": 2,
@@ -154,7 +156,7 @@ def score_matrix(
         "xaxis": labelled_axis(titles[1], names, range=[-0.5, end]),
         "yaxis": labelled_axis(titles[0], names, range=[end, -0.5]),
         "height": min(720, 130 + 80 * len(names)),
-        "shapes": [_frame(*chosen)] if chosen else [],
+        "shapes": [_frame(*chosen) | SELECTION] if chosen else [],
         "annotations": [
             label(row, column, score)
             for row, scores in enumerate(cells)

@@ -1,7 +1,11 @@
 """Text and tables for LaTeX."""
 
+import re
+
 from probing.reporting.plots.chart import Table
 
+_LINE = 65
+"""About how many characters fit across a page."""
 _SPECIAL = {
     **{c: "\\" + c for c in "&%$#_{}"},
     **{c: "{" + c + "}" for c in "[]*"},  # After \\ these would be read as its options.
@@ -20,13 +24,24 @@ def escape(text: object) -> str:
     return str(text).translate(str.maketrans(_SPECIAL))
 
 
+def _stacked(cell: str) -> str:
+    """A score with its interval on a line of its own."""
+    score = re.fullmatch(r"(.+) (\[-?[\d.]+, -?[\d.]+\])", cell)
+    if score is None:
+        return escape(cell)
+    lines = rf"{escape(score[1])}\\[-2pt]\tiny{escape(score[2])}"
+    return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{lines}\end{{tabular}}"
+
+
 def booktabs(table: Table) -> str:
     """For \\usepackage{booktabs}."""
-    header, *rows = (" & ".join(map(escape, row)) + r" \\" for row in [table.header, *table.rows])
+    cells = [[str(cell) for cell in row] for row in [table.header, *table.rows]]
+    wide = sum(max(map(len, column)) for column in zip(*cells, strict=True)) > _LINE
+    header, *rows = (" & ".join(map(_stacked if wide else escape, row)) + r" \\" for row in cells)
     return "\n".join(
         [
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}" if wide else r"\centering\small",
             rf"\caption{{{escape(f'{table.title}. {table.note}'.strip())}}}",
             rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
             r"\toprule",

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from probing.core.scores import Score, Scores
 from probing.reporting.plots.axes import axis, labelled_axis
-from probing.reporting.plots.chart import Drawing, Spec, plain
+from probing.reporting.plots.chart import SELECTION, Drawing, Spec, plain
 from probing.reporting.plots.style import GREY, Look, faded
 
 Numbers = Sequence[float | None]
@@ -25,6 +26,8 @@ class Series:
     band: bool = True
     notes: Sequence[str] = ()
     """Written beside the points."""
+    flat: bool = False
+    """Whether it is one value, whose `x` only says how far to draw it."""
 
     @classmethod
     def of(cls, name: str, look: Look, scores: Scores, **more: Any) -> "Series":
@@ -36,21 +39,23 @@ class Series:
     def level(cls, name: str, look: Look, score: Score, ends: Sequence[float]) -> "Series":
         """A baseline, as a flat line."""
         y, low, high = ([value] * 2 for value in (score.value, score.low, score.high))
-        return cls(name, look, ends, y, low, high, mode="lines", band=False)
+        return cls(name, look, ends, y, low, high, mode="lines", band=False, flat=True)
 
     @property
     def has_interval(self) -> bool:
         return bool(self.low) and None not in self.low
 
 
-def _columns(series: Sequence[Series], x: str) -> dict[str, list[Any]]:
-    return {
-        "series": [s.name for s in series for _ in s.x],
-        x: [value for s in series for value in s.x],
-        "value": [value for s in series for value in s.y],
-        "low": [value for s in series for value in s.low or [None] * len(s.x)],
-        "high": [value for s in series for value in s.high or [None] * len(s.x)],
-    }
+def _columns(series: Sequence[Series], x: str, y: str, notes: str = "") -> dict[str, list[Any]]:
+    """The numbers behind a chart. A flat line is one row, with no x."""
+    header = ["series", x, "value", "low", "high", "measure", *([notes] if notes else [])]
+    rows = []
+    for s in series:
+        nothing = [None] * len(s.x)
+        own = zip(s.x, s.y, s.low or nothing, s.high or nothing, s.notes or nothing, strict=True)
+        for position, value, low, high, note in islice(own, 1 if s.flat else None):
+            rows.append([s.name, None if s.flat else position, value, low, high, y, note])
+    return {name: [row[i] for row in rows] for i, name in enumerate(header)}
 
 
 def _trace(s: Series, value: str = "y") -> Spec:
@@ -85,7 +90,7 @@ def _bars(s: Series) -> Spec:
 
 def _highlight(x: float) -> Spec:
     where = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    return {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where}
+    return {"type": "line", "line": {"color": faded(GREY, 0.2), "width": 16}, **where, **SELECTION}
 
 
 def curves(
@@ -115,8 +120,11 @@ def curves(
     layout: Spec = {"xaxis": axis(x_title, showgrid=False, **x_axis), "yaxis": axis(y_title)}
     if len(series) > 6:
         layout["height"] = 450
+    noted = any(s.notes for s in series)  # Where neither axis is the layer, notes give it.
     drawing = Drawing(
-        bands + lines, layout | {"showlegend": True}, _columns(series, x_title.lower())
+        bands + lines,
+        layout | {"showlegend": True},
+        _columns(series, x_title.lower(), y_title, "layer" if noted else ""),
     )
     if mark is None:
         return drawing
@@ -137,7 +145,9 @@ def panels(
     for i, (title, series) in enumerate(by_title.items()):
         row, column = divmod(i, across)
         x, y = (f"{name}{i + 1}" if i else name for name in "xy")
-        own = curves(series, "Layer", y_title if column == 0 else "")
+        own = curves(series, "Layer", y_title)
+        if column:
+            own.layout["yaxis"] = axis("")
         for trace in own.traces:
             shown = trace.get("showlegend", True) and trace["legendgroup"] not in listed
             listed.update([trace["legendgroup"]] if shown else [])
@@ -145,6 +155,9 @@ def panels(
         left, right = (column + (0.04 if column else 0)) / across, (column + 0.97) / across
         top, bottom = 1 - (row + 0.04) / down, 1 - (row + (1 if row == down - 1 else 0.76)) / down
         layout[f"xaxis{x[1:]}"] = own.layout["xaxis"] | {"domain": [left, right], "anchor": y}
+        layers = [layer for s in series for layer in s.x]
+        ticks = {"dtick": 1 + int(max(layers)) // 8, "tickangle": 0}
+        layout[f"xaxis{x[1:]}"] |= ticks | {"range": [min(layers) - 0.2, max(layers) + 0.2]}
         layout[f"yaxis{y[1:]}"] = own.layout["yaxis"] | {"domain": [bottom, top], "anchor": x}
         if i:
             layout[f"yaxis{y[1:]}"] |= {"matches": "y", "showticklabels": column == 0}
@@ -173,7 +186,7 @@ def dots(series: Sequence[Series], categories: Sequence[str], title: str, value:
         "height": max(280, 130 + len(categories) * (14 + 8 * len(series))),
         "showlegend": len(series) > 1,
     }
-    return Drawing(traces, layout, _columns(series, title.lower()))
+    return Drawing(traces, layout, _columns(series, title.lower(), value))
 
 
 def by_word(series: Sequence[Series], words: Sequence[str], y_title: str) -> Drawing:

@@ -25,13 +25,20 @@ def cloud(
     name: str,
     reach: float,
     looks: Mapping[str, Look] | None = None,
+    hollow: Sequence[bool] = (),
 ) -> Drawing:
-    """The axes run from -`reach` to `reach`. By default each label gets a class's look."""
+    """The axes run from -`reach` to `reach`. By default each label gets a class's look.
+
+    The points that are `hollow` are drawn so.
+    """
     names = np.array(labels, dtype=object)
     rounded = np.round(points.astype(float), 3)
     traces = []
     for label, look in (looks or class_looks(sorted(set(labels)))).items():
         members = np.flatnonzero(names == label)
+        symbol: str | list[str] = look.symbol
+        if len(hollow):
+            symbol = [f"{symbol}-open" if hollow[i] else look.symbol for i in members.tolist()]
         traces.append(
             {
                 # SVG, not WebGL: it exports as vectors, and Plotly can move its points smoothly.
@@ -41,7 +48,7 @@ def cloud(
                 "x": rounded[members, 0].tolist(),
                 "y": rounded[members, 1].tolist(),
                 "text": [hovers[i] for i in members.tolist()] if hovers else [],
-                "marker": {"color": look.colour, "symbol": look.symbol, "size": 7, "opacity": 0.8},
+                "marker": {"color": look.colour, "symbol": symbol, "size": 7, "opacity": 0.8},
                 "hovertemplate": ("%{text}" if hovers else "") + "<extra>%{fullData.name}</extra>",
             }
         )
