@@ -6,7 +6,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from probing.core import paths
-from probing.ui import gate, shell
+from probing.ui import downloads, gate, shell
 
 PAGES = {
     "": ["home", "sentence", "lessons"],
@@ -35,4 +35,6 @@ def main() -> None:
 
 
 # With a callable, and not a script beside pages/, deep links still work after a restart.
-app = st.App(main, lifespan=shell.lifespan, middleware=[Middleware(gate.Gate)])
+app = st.App(
+    main, lifespan=shell.lifespan, routes=[downloads.ROUTE], middleware=[Middleware(gate.Gate)]
+)

@@ -3,17 +3,16 @@
 import streamlit as st
 
 from probing.core import paths
-from probing.ui import address, glossary, lesson_blocks, lesson_files, show
+from probing.ui import address, downloads, glossary, lesson_blocks, lesson_files
 
-texts = lesson_files.available() | {
-    "glossary": glossary.FILE,
-    "guide": paths.ASSETS / "teachers-guide.md",
-}
+texts = lesson_files.available()
+plain = {"glossary": glossary.FILE, "guide": paths.ASSETS / "teachers-guide.md"}
+texts |= {name: path for name, path in plain.items() if name not in texts}
 with st.container(horizontal_alignment="center"), st.container(width=860):
     name = address.select(
         "Lesson", "lesson", list(texts), None, lambda n: lesson_files.title(texts[n])
     )
-    if name in ("glossary", "guide"):
+    if texts[name] in plain.values():
         st.markdown(texts[name].read_text(encoding="utf-8"))
     else:
         lesson_blocks.draw(texts[name])
@@ -25,6 +24,6 @@ with st.container(horizontal_alignment="center"), st.container(width=860):
                 f'<a class="next" href="{link}">Next →</a>',
                 width="content",
             )
-        show.downloads(
+        downloads.buttons(
             {"This page's Markdown": (texts[name].name, texts[name].read_bytes)}, "lesson"
         )

@@ -6,7 +6,7 @@ from probing import experiments
 from probing.reporting import summary
 from probing.runs import bundles, cache, cost, store
 from probing.runs.jobs import BOARD
-from probing.ui import address, background, classroom, notices, parts, show, takeaway
+from probing.ui import address, background, classroom, downloads, notices, parts, show, takeaway
 
 st.title("Runs")
 
@@ -15,8 +15,10 @@ jobs = [j for j in BOARD.jobs() if visitor in j.owners or (j.spec and classroom.
 for job in jobs:
     if job.active:
         background.follow(job)
-for job in [job for job in jobs if job.error][-3:]:
-    notices.error(f"{job.title}: {job.error}")
+for job in [job for job in jobs if job.error and visitor not in job.dismissed_by][-3:]:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notices.error(f"{job.title}: {job.error}")
+        st.button("Dismiss", f"dismiss-{job.key}", on_click=job.dismissed_by.add, args=(visitor,))
 if not any(job.active for job in jobs):
     st.caption("Nothing is running. Choosing a model and a dataset on another page starts a run.")
 
@@ -49,7 +51,7 @@ if listed:
                     subject = parts.subject(result)
                     show.page_link(page, label, icon, run=result.id, layer="", **subject)
         with st.container(horizontal=True):
-            show.downloads(takeaway.files(result), "run")
+            downloads.buttons(takeaway.files(result), "run")
             if result.id in mine and not classroom.current():
                 with st.popover("Delete", key=f"delete-{result.id}"):
                     if st.button("Delete this run for good", type="primary"):
@@ -63,8 +65,12 @@ if not classroom.current():
         st.header("Import", anchor=False)
         file = st.file_uploader("A run that a colleague exported", "zip")
         if file is not None and st.button("Import", type="primary"):
-            address.put(saved=bundles.import_run(file).id)
+            imported = bundles.import_run(file)
+            address.put(saved=imported.id)
+            st.session_state["imported"] = experiments.title(imported.spec)
             st.rerun()
+        if title := st.session_state.pop("imported", None):
+            st.success(notices.text(f"Imported: {title}. It is the run chosen under Saved."))
     with right:
         st.header("Cache", anchor=False)
         st.markdown(

@@ -19,8 +19,10 @@ if one_way:
     notices.warning(LEFT_TO_RIGHT)
 
 sets = {"study": "Verb and sentence", "particle": "Particle and object", "all": "All"}
+if one_way:
+    sets = {"particle": sets.pop("particle"), **sets}
 with st.container(horizontal=True):
-    shown = address.switch("Vectors", "views", dict(reversed(sets.items())) if one_way else sets)
+    shown = address.switch("Vectors", "views", sets)
     probes = names.titles(result.probes)
     if set(verb_charts.STUDY_PROBES) <= set(probes):
         probes = {"linear": "Both linear", **probes}
@@ -56,7 +58,7 @@ if result.has("correlations"):
     show.table(verb_charts.correlations(result))
 
 st.header(f"Layer {layer}, up close", anchor=False)
-view = parts.view(result)
+view = parts.view(result, views)
 projected = parts.projection(result, layer, view)
 with running.with_text():
     left, right = st.columns(2)

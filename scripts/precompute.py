@@ -40,7 +40,7 @@ def specs() -> Iterator[RunSpec]:
         for task in ("distance", "depth"):
             yield compare.published_recipe(RunSpec.of(task, model, "ewt"), layers)
     for task in ("pos", "distance"):
-        yield RunSpec.of(task, "xlm-roberta-base", PUD, "transfer", recentre=True)
+        yield RunSpec.of(task, "xlm-roberta-base", PUD, "transfer", recentre=task == "pos")
 
 
 def ship(result: Run) -> None:

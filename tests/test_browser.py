@@ -101,8 +101,10 @@ def test_long_work_waits_to_be_asked_survives_a_reload_and_can_be_cancelled(page
 
 
 def test_a_model_that_cannot_be_downloaded_gets_one_message(page, server):
-    # With these options the work is long on any machine, and so waits for the button.
-    visit(page, f"{server.url}/layers?model=no/model&recipe=published&description_length=1")
+    visit(page, f"{server.url}/layers?model=no/model")
+    offer = page.get_by_test_id("stAlertContentInfo")
+    expect(offer).to_contain_text("is not known")
+    expect(offer).not_to_contain_text("MB")
     page.get_by_role("button", name="Run", exact=True).click()
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("cannot be reached")
 
@@ -196,7 +198,7 @@ def test_a_chart_is_saved_as_svg_png_and_csv(page, server):
         visit(page, f"{server.url}/layers")
         page.get_by_role("button", name="Save").first.click()
         with page.expect_download() as download:
-            page.get_by_role("button", name=label).click()
+            page.get_by_text(label, exact=True).click()
         content = download.value.path().read_bytes()
         assert content.startswith(start)
         assert label != "SVG" or b"accuracy by layer" in content

@@ -189,3 +189,13 @@ def test_visitors_who_type_at_once_share_one_model(server):
         for number, seen in enumerate(pool.map(typed, range(4))):
             assert not seen.errors
             assert f'"saw","{number}","cats"' in seen.charts[0]
+
+
+def test_the_verbs_page_suits_a_shallow_left_to_right_model(visitor):
+    seen = visitor.open("verbs", model="lstm-small")
+    names = [trace.get("name", "") for trace in json.loads(seen.charts[0])["data"]]
+    assert any(name.startswith("particle") for name in names)
+    assert not any(name.startswith("verb") for name in names)
+    for chart in visitor.open("verbs", model="lstm-small", views="all").charts[:2]:
+        assert max(x for trace in json.loads(chart)["data"] for x in trace["x"]) < 3
+    assert "published" in visitor.open("verbs").charts[0]

@@ -100,8 +100,10 @@ def test_every_number_in_the_lessons_comes_from_a_run(home):
     assert len(lesson_files.available()) == 6
     for path in lesson_files.available().values():
         for block in lesson_files.blocks(path):
-            assert "{{" not in lesson_files.filled(block.text)
-            assert not typed_scores(block.text), block.place
+            text, faults = lesson_files.filled(block, block.text)
+            assert "{{" not in text
+            assert not faults
+            assert not typed_scores(block.text), block.place()
             assert block.kind != "predict" or block.settings["right"] in block.settings["options"]
 
 
@@ -112,9 +114,8 @@ def test_a_teacher_can_add_a_lesson_and_its_faults_are_named(home):
         "# Mine\r\n{{pos distilgpt2 ewt accuracy baseline=majority}}\r\n".encode("utf-8-sig")
     )
     assert lesson_files.title(lesson_files.available()["7-mine"]) == "Mine"
-    assert "16.4%" in lesson_files.filled(lesson_files.blocks(path)[0].text)
-    with pytest.raises(probing.ProbingError, match="names no score"):
-        lesson_files.filled("{{pos distilgpt2 ewt accuracy layer=99}}")
+    (block,) = lesson_files.blocks(path)
+    assert "16.4%" in lesson_files.filled(block, block.text)[0]
     path.write_text("# Mine\n\n```chart\ntask = pos\n```\n")
     with pytest.raises(probing.ProbingError, match=r"7-mine\.md, line 3"):
         lesson_files.blocks(path)

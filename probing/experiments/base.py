@@ -6,6 +6,7 @@ import contextlib
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,7 +17,7 @@ from probing.core.scores import Metric, Outcome, Scores
 from probing.core.spec import RunSpec, split_entry
 from probing.data import named
 from probing.reporting import curves, names, request_text, summary
-from probing.reporting.plots.chart import Chart, Table
+from probing.reporting.plots.chart import Chart, Table, captioned
 from probing.reporting.report import Item, Section, about
 from probing.reporting.text import NeedsDownload
 from probing.runs.cost import LayerCost, Size
@@ -108,7 +109,8 @@ class Experiment(ABC):
         known = list(inspect.signature(figures[name]).parameters)[1:]
         for option in sorted(choices.keys() - set(known)):
             raise ProbingError(f"{name} has no option {option!r}. It has: {', '.join(known)}.")
-        return figures[name](run, **choices)
+        chart = figures[name](run, **choices)
+        return replace(chart, title=captioned(chart.title, names.subjects(run)))
 
     def heading(self, run: Run) -> str:
         return f"{self.title}: {names.subject(run)}"

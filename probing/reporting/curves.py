@@ -95,6 +95,8 @@ def scores(
     reading, subject = _READINGS[tasks.task(result.spec.task).target], names.subject(result)
     if split in result.info.further_data:
         reading, subject = _OTHER_DATA, f"{subject}, scored on {split}"
+    else:
+        where += f" ({names.of(split)})"
     return Chart(
         f"{names.task(result)}: {measure.title} by layer{where}, {subject}",
         f"{direction(measure)}; bands are 95% intervals. {reading}",

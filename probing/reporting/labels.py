@@ -65,6 +65,16 @@ def cells(classes: list[str], matrix: np.ndarray) -> dict[str, Cell]:
     }
 
 
+def _of_probe(result: Run, view: str | None, probe: str | None) -> str:
+    """The end of a title, which names the task, and the view and probe if the run has several."""
+    parts = [names.task(result)]
+    if len(result.views) > 1:
+        parts.append(f"{names.view(result, names.chosen_view(result, view))} view")
+    if len(result.probes) > 1:
+        parts.append(names.of(probe or result.probes[0]))
+    return f": {', '.join(parts)}"
+
+
 def confusion(
     result: Run,
     layer: int | None = None,
@@ -78,7 +88,7 @@ def confusion(
     if len(classes) == MOST_CLASSES:
         reading += f" Only the {MOST_CLASSES} commonest classes are shown."
     return Chart(
-        f"Confusion matrix of layer {layer} on the test split",
+        f"Confusion matrix of layer {layer} on the test split{_of_probe(result, view, probe)}",
         reading,
         grids.confusion(matrix, classes, names.truth(result), cell),
         ("Confusion matrix",),
@@ -105,7 +115,7 @@ def by_class(result: Run, layer: int, view: str, probe: str | None = None) -> Ta
         for name, real, predicted, right in totals.sort_values("real", ascending=False).itertuples()
     ]
     return Table(
-        f"Scores by class in layer {layer}",
+        f"Test scores by class in layer {layer}{_of_probe(result, view, probe)}",
         ["Class", "In test", "Precision", "Recall", "F1"],
         rows,
         terms=("Precision, recall and F1",),

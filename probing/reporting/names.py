@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from probing import tasks
 from probing.core.errors import ProbingError
 from probing.core.scores import Metric, Score, Scores
+from probing.data import named
 from probing.data.named import LABELS
 from probing.models import families
 from probing.reporting import request_text
@@ -37,6 +38,11 @@ def model(result: Run) -> str:
 
 def subject(result: Run) -> str:
     return f"{model(result)} on {request_text.datasets(result.spec)}"
+
+
+def subjects(result: Run) -> list[str]:
+    """The run's model and its datasets."""
+    return [model(result), *map(named.title, result.spec.datasets)]
 
 
 def task(result: Run) -> str:

@@ -38,6 +38,8 @@ class Cost:
     download_bytes: float
     sentences: int
     """Of the largest dataset."""
+    known: bool
+    """If the model's size is not, the rest is for one like BERT: fit to queue by, not to show."""
 
 
 def _gflops() -> float:
@@ -51,7 +53,8 @@ def _gflops() -> float:
 
 def estimate(request: Request, layer_cost: Callable[[Sequence[Size]], LayerCost]) -> Cost:
     """As if nothing were cached."""
-    spec, model = request.spec, request.model.outline() or _UNKNOWN_MODEL
+    spec, outline = request.spec, request.model.outline()
+    model = outline or _UNKNOWN_MODEL
     sizes, download = [], model.download_bytes
     for dataset in request.datasets:
         data = dataset.measured()
@@ -69,6 +72,7 @@ def estimate(request: Request, layer_cost: Callable[[Sequence[Size]], LayerCost]
         passes * 2 * layer.vectors * model.hidden_size * len(layers),
         download,
         max(size.sentences for size in sizes),
+        outline is not None,
     )
 
 

@@ -71,6 +71,8 @@ class Job:
     """A folder of its inputs, which is deleted however the job ends."""
     state: State = "queued"
     error: str = ""
+    dismissed_by: set[str] = field(default_factory=set)
+    """The visitors who have read its error."""
     value: Any = None
     file: Path = field(default_factory=lambda: paths.cache() / "jobs" / f"{uuid.uuid4().hex}.json")
 

@@ -1,5 +1,6 @@
 """Choices that live in the page's address, so that a link shows the same view."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from probing.ui import notices
 
 T = TypeVar("T")
 
-_MAIN = ("task", "model", "data", "datasets", "layer", "text", "run")
+_MAIN = ("task", "model", "models", "data", "datasets", "layer", "text", "run")
 _OWN = {"sentence": {"probes"}}
 """By page: parameters that mean something else there than the option of that name."""
 
@@ -28,6 +29,7 @@ def arrive(page: str) -> None:
     if state.get("page", page) != page:
         restored = {**state.get("carried", {}), **st.query_params.to_dict()}
         st.query_params.from_dict(restored)
+        state.pop("frames", None)
     state["page"] = page
     _remember()
 
@@ -91,6 +93,17 @@ def bound(
     return {"key": key, "on_change": changed}
 
 
+def distinct(options: Sequence[T], title: Callable[[T], str]) -> Callable[[T], str]:
+    """Titles of which no two are equal, since Streamlit tells options apart by them."""
+    seen: Counter[str] = Counter()
+    titles = {}
+    for option in options:
+        own = title(option)
+        seen[own] += 1
+        titles[option] = own if seen[own] == 1 else f"{own} ({seen[own]})"
+    return lambda option: titles.get(option) or title(option)
+
+
 def select(
     label: str,
     name: str,
@@ -102,7 +115,8 @@ def select(
     about: str | None = None,
 ) -> T:
     value = read(name, options, default, quiet)
-    st.selectbox(label, options, format_func=title, help=about, **bound(name, value, resets))
+    titles = distinct(options, title)
+    st.selectbox(label, options, format_func=titles, help=about, **bound(name, value, resets))
     return value
 
 
@@ -126,9 +140,14 @@ def switch(
     return value
 
 
+def several(name: str, default: Sequence[str] = ()) -> list[str]:
+    """The address's values, which "|" separates. That sign alone stands for an emptied box."""
+    return list(filter(None, dict.fromkeys(get(name).split("|") if get(name) else default)))
+
+
 def read_several(name: str, options: Sequence[str], default: Sequence[str]) -> list[str]:
-    """The address's values, which are separated by "|", if all are among the options."""
-    values = list(dict.fromkeys(get(name).split("|"))) if get(name) else list(default)
+    """The address's values, if all are among the options."""
+    values = several(name, default)
     if set(values) <= set(options):
         return values
     fall_back(name, ", ".join(default))
@@ -141,14 +160,20 @@ def multiselect(
     options: Sequence[str],
     values: list[str],
     title: Callable[[str], str],
-    about: str,
-    resets: Sequence[str],
+    about: str | None = None,
+    resets: Sequence[str] = (),
     free: bool = False,
+    most: int | None = None,
 ) -> None:
-    """An emptied box goes back to its default. If it is `free`, further options can be typed."""
-    arguments = bound(name, values, resets, lambda chosen: "|".join(chosen) or None)
+    """If it is `free`, further options can be typed."""
     st.multiselect(
-        label, options, format_func=title, help=about, accept_new_options=free, **arguments
+        label,
+        options,
+        format_func=distinct(options, title),
+        help=about,
+        max_selections=most,
+        accept_new_options=free,
+        **bound(name, values, resets, lambda chosen: "|".join(chosen) or "|"),
     )
 
 

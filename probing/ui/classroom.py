@@ -1,14 +1,18 @@
 """What visitors may do when one server has a whole class. Without a class, everything."""
 
 import hashlib
+import os
+import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from probing.api import datasets, requests
-from probing.core import limits
+from probing.core import limits, paths
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
 from probing.data import saved
@@ -18,6 +22,8 @@ from probing.runs.jobs import BOARD
 VISITOR_COOKIE = "probing_visitor"
 _MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small", "xlm-roberta-base")
 _DATA = ("starter", "ewt", "starter-verbs", "pud-en", "pud-fr", "pud-zh")
+_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:\\|/)(?:[^\s/\\'"]+[/\\])+""")
+_UPLOAD = re.compile(r"(?:, )?\bv[0-9a-f]{10}-[\w-]+")
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,20 @@ def may_see(spec: RunSpec | None) -> bool:
         return spec.model in models() and set(requests.every_dataset(spec)) <= set(data())
     except ProbingError:  # Its task is not installed here.
         return False
+
+
+def private(message: str) -> str:
+    """In a class, the message without the server's folders and without others' uploads."""
+    room = current()
+    if room is None:
+        return message
+    # The known folders go first, since one may have a space in its name.
+    listed = [Path(name).parent for name in (*room.models, *room.data) if os.path.isabs(name)]
+    for folder in sorted(map(str, [paths.home(), paths.cache(), *listed]), key=len, reverse=True):
+        message = message.replace(folder + os.sep, os.sep + "server" + os.sep)
+    message = _FOLDERS.sub("", message)
+    message = message.replace(upload_prefix(), "") if get_script_run_ctx(True) else message
+    return _UPLOAD.sub("", message)
 
 
 def check_job(seconds: float = 0) -> None:

@@ -12,25 +12,17 @@ from probing.ui import address, classroom, running, sidebar
 
 
 def _models() -> list[str]:
-    known = sidebar.known_models()
-    given = [name for name in address.get("models").split("|") if name.isprintable() and name]
-    if classroom.current() and not set(given) <= set(known):
+    known, free = sidebar.known_models(), not classroom.current()
+    if not free and not set(address.several("models")) <= set(known):
         address.fall_back("models", "the class's models")
-        given = []
     usual = [
         m for m in dict.fromkeys([*compare.DEFAULT_MODELS, address.get("model")]) if m in known
     ]
-    chosen = list(dict.fromkeys(families.resolve(name).name for name in given))[:4] or (
-        usual if len(usual) > 1 else known[:2]
-    )
-    st.multiselect(
-        "Models",
-        list(dict.fromkeys([*known, *chosen])),
-        format_func=families.title,
-        max_selections=4,
-        accept_new_options=not classroom.current(),
-        **address.bound("models", chosen, write="|".join),
-    )
+    given = address.several("models", usual if len(usual) > 1 else known[:2])
+    names = (families.resolve(name).name for name in given if name.isprintable())
+    chosen = list(dict.fromkeys(names))[:4]
+    options = list(dict.fromkeys([*known, *chosen]))
+    address.multiselect("Models", "models", options, chosen, families.title, free=free, most=4)
     return chosen
 
 

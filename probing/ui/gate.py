@@ -35,8 +35,8 @@ class Gate:
         if scope["type"] == "http" and right(request.query_params.get("code", "")):
             # The code moves into a cookie, so that it is not on the projector all lesson.
             query = request.url.remove_query_params("code").query
-            page = "/" + request.url.path.lstrip("/\\")
-            response: Response = RedirectResponse(f"{page}?{query}" if query else page, 303)
+            # With no path, the browser keeps its own, and so a proxy's prefix.
+            response: Response = RedirectResponse(f"?{query}", 303)
             visitor = request.cookies.get(classroom.VISITOR_COOKIE) or secrets.token_hex(16)
             for name, value in ((_CODE_COOKIE, code), (classroom.VISITOR_COOKIE, visitor)):
                 response.set_cookie(name, value, _MONTH, httponly=True)

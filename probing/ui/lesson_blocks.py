@@ -7,28 +7,43 @@ from typing import Any
 import streamlit as st
 
 from probing import experiments, tasks
-from probing.core.errors import ProbingError
+from probing.core.errors import ProbingError, disk_faults
 from probing.core.spec import RunSpec
 from probing.inspection import charts as sentence_views
 from probing.inspection.choice import DEFAULT_MODEL
 from probing.models import families
 from probing.reporting import names, toy
-from probing.ui import classroom, inspector, lesson_files, notices, running, show
+from probing.ui import inspector, lesson_files, notices, running, show
 from probing.ui.lesson_files import Block
 
 
+def _filled(block: Block, text: str) -> str:
+    filled, faults = lesson_files.filled(block, text)
+    for fault in faults:
+        notices.warning(fault)
+    return filled
+
+
 def _predict(block: Block, key: str) -> None:
+    given, right = block.settings["options"], block.settings.get("right")
+    if not isinstance(given, list) or not given:
+        raise ProbingError('options is a list of answers, such as ["Yes", "No"].')
+    options, right = list(map(str, given)), None if right is None else str(right)
+    if right not in (None, *options):
+        raise ProbingError(
+            f"right is {right}, which is not one of the options: {', '.join(options)}."
+        )
     with st.container(border=True):
-        question = f"**Predict.** {lesson_files.filled(block.settings['question'])}"
-        answer = st.radio(question, block.settings["options"], None, key=key)
+        question = f"**Predict.** {_filled(block, str(block.settings['question']))}"
+        answer = st.radio(question, options, None, key=key)
         if answer is None:
             st.caption("Choose an answer, and the experiment appears.")
-    st.session_state["prediction"] = answer, block.settings.get("right")
+    st.session_state["prediction"] = answer, right
 
 
 def _check(block: Block, key: str) -> None:
     answer, right = st.session_state.pop("prediction", ("", None))
-    explanation = lesson_files.filled(block.text)
+    explanation = _filled(block, block.text)
     if st.toggle("**Check** your answer", key=key):
         with st.container(border=True):
             if right is not None:
@@ -54,10 +69,6 @@ def _tried(name: str, values: list[Any], key: str) -> Any:
         "method": str.upper,
     }
     labels = {"limit": "Training sentences", "rank": "Probe rank", "random": "Random weights"}
-    if name == "model":
-        values = [
-            model for model in values if not classroom.current() or model in classroom.models()
-        ] or values
     title = titles.get(name, lambda value: names.capital(names.of(str(value))))
     return st.selectbox(
         labels.get(name, name.capitalize()),
@@ -81,14 +92,12 @@ def _chart(block: Block, key: str) -> None:
         if name not in chosen:
             raise KeyError(name)
     spec = RunSpec.of(**{k: v for k, v in chosen.items() if v or k not in ("limit", "rank")})
-    if not classroom.may_see(spec):
-        raise ProbingError(
-            f"This chart needs {spec.model} on {spec.data}, which the class's list lacks."
-        )
+    # The teacher chose what a lesson shows, so the class's list does not limit it.
     found = running.results([spec])
     if found is None:
         return
     result = found[0]
+    show.about()
     if slides:
         settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
     with running.with_text():
@@ -99,9 +108,8 @@ def _chart(block: Block, key: str) -> None:
 
 def _sentence(block: Block, key: str) -> None:
     model = block.settings.get("model", DEFAULT_MODEL)
-    if classroom.current() and model not in classroom.models():
-        raise ProbingError(f"This sentence needs {model}, which the class's list lacks.")
     side = inspector.side(block.settings["text"], model, None)
+    show.about(side.found.model)
     if block.settings.get("show") == "tags":
         show.chart(sentence_views.tags(side.found, side.sentence, side.truth))
         return
@@ -116,6 +124,7 @@ def _sentence(block: Block, key: str) -> None:
 
 
 def _cloud(block: Block, key: str) -> None:
+    show.about()
     controls, picture = st.columns([2, 3])
     with controls:
         gap = st.slider("Gap between the classes", 0.0, 8.0, 6.0, 0.5, key=f"{key}-gap")
@@ -129,7 +138,8 @@ def _cloud(block: Block, key: str) -> None:
         show.chart(chart)
 
 
-_DRAW = {
+_DRAW: dict[str, Callable[[Block, str], object]] = {
+    "text": lambda block, key: st.markdown(_filled(block, block.text)),
     "predict": _predict,
     "check": _check,
     "chart": _chart,
@@ -146,14 +156,11 @@ def draw(path: Path) -> None:
             # What lies between a prediction and its check would give the answer away.
             waiting = block.kind != "check"
             continue
-        with notices.caught():
-            if block.kind == "text":
-                st.markdown(lesson_files.filled(block.text))
-                continue
-            try:
+        try:
+            with disk_faults():
                 _DRAW[block.kind](block, f"lesson-{path.stem}-{number}")
-            except KeyError as lacking:
-                raise ProbingError(
-                    f"{block.place}: the {block.kind} block needs {lacking}."
-                ) from None
             waiting = block.kind == "predict" and st.session_state["prediction"][0] is None
+        except KeyError as lacking:
+            notices.error(f"{block.place()}: the {block.kind} block needs {lacking}.")
+        except ProbingError as refusal:
+            notices.error(f"{block.place()}: {refusal}")

@@ -3,7 +3,7 @@
 import re
 import shlex
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,21 @@ class Block:
     """text, or one of KINDS."""
     text: str
     settings: dict[str, Any]
-    place: str
+    file: str
+    line: int
+    """Of the file, where the block starts."""
+
+    def place(self, lines_below: int = 0) -> str:
+        return f"{self.file}, line {self.line + lines_below}"
+
+
+def own_folder() -> Path:
+    return paths.home() / "lessons"
 
 
 def available() -> dict[str, Path]:
     """By name. A teacher's file in PROBING_HOME/lessons replaces ours of the same name."""
-    folders = (paths.ASSETS / "lessons", paths.home() / "lessons")
+    folders = (paths.ASSETS / "lessons", own_folder())
     found = {p.stem: p for folder in folders for p in folder.glob("*") if p.suffix.lower() == ".md"}
     return dict(sorted(found.items()))
 
@@ -43,24 +52,40 @@ def title(path: Path) -> str:
 def blocks(path: Path) -> list[Block]:
     text, _ = read_text(path)
     found, end = [], 0
+
+    def block(kind: str, own: str, start: int) -> Block:
+        return Block(kind, own, {}, path.name, text.count("\n", 0, start) + 1)
+
     for match in _BLOCK.finditer(text):
-        place = f"{path.name}, line {text.count(chr(10), 0, match.start()) + 1}"
+        fenced = block(match[1], match[2], match.start())
         try:
             settings = {} if match[1] == "check" else tomllib.loads(match[2])
         except tomllib.TOMLDecodeError as error:
             raise ProbingError(
-                f"{place}: the {match[1]} block is not valid TOML. {error}."
+                f"{fenced.place()}: the {match[1]} block is not valid TOML. {error}."
             ) from None
-        found += [Block("text", text[end : match.start()], {}, place)]
-        found += [Block(match[1], match[2], settings, place)]
+        found += [block("text", text[end : match.start()], end), replace(fenced, settings=settings)]
         end = match.end()
-    found.append(Block("text", text[end:], {}, path.name))
+    found.append(block("text", text[end:], end))
     return [block for block in found if block.kind != "text" or block.text.strip()]
 
 
-def filled(text: str) -> str:
-    """Each {{task model data metric field=value …}} replaced by its score."""
-    return re.sub(r"\{\{(.+?)\}\}", lambda match: _value(match[1]), text, flags=re.S)
+def filled(block: Block, text: str) -> tuple[str, list[str]]:
+    """Some of a block's text with each {{task model data metric field=value …}} as its score.
+
+    One that names no score becomes "?", and gets a message with its line.
+    """
+    faults = []
+
+    def score(match: re.Match[str]) -> str:
+        try:
+            return _value(match[1])
+        except ProbingError as refusal:
+            above = block.text.partition(match[0])[0].count("\n")
+            faults.append(f"{block.place(above + (block.kind != 'text'))}: {refusal}")
+            return "?"
+
+    return re.sub(r"\{\{(.+?)\}\}", score, text, flags=re.S), faults
 
 
 def _value(query: str) -> str:

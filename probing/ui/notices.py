@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from probing.core.errors import ProbingError, disk_faults
+from probing.ui import classroom
 
 
 def text(value: object) -> str:
@@ -21,20 +22,25 @@ def text(value: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", parted)
 
 
+def message(value: object) -> str:
+    """Markdown for one of the product's messages, as far as this visitor may read it."""
+    return text(classroom.private(str(value)))
+
+
 def caption(value: object) -> None:
-    st.caption(text(value))
+    st.caption(message(value))
 
 
 def info(value: object) -> None:
-    st.info(text(value))
+    st.info(message(value))
 
 
 def warning(value: object) -> None:
-    st.warning(text(value))
+    st.warning(message(value))
 
 
 def error(value: object) -> None:
-    st.error(text(value))
+    st.error(message(value))
 
 
 @contextmanager

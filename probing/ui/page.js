@@ -1,6 +1,15 @@
-// Charts are saved as pictures by the browser, which has already drawn them.
 if (!window.probingListens) {
   window.probingListens = true;
+  // Streamlit takes only what differs from a box's old text as typed, so the text goes first.
+  document.addEventListener("paste", (event) => {
+    const box = event.target.closest?.("[data-testid=stSelectbox] input");
+    if (!box?.value || box.selectionEnd - box.selectionStart < box.value.length) return;
+    event.preventDefault();
+    const text = event.clipboardData.getData("text").trim();
+    document.execCommand("delete");
+    setTimeout(() => document.execCommand("insertText", false, text));
+  });
+  // Charts are saved as pictures by the browser, which has already drawn them.
   document.addEventListener("click", (event) => {
     const button = event.target.closest("button.picture");
     if (!button) return;
@@ -12,7 +21,7 @@ if (!window.probingListens) {
       ...plot.layout,
       shapes: (plot.layout.shapes ?? []).filter((shape) => shape.name !== "selection"),
       template: { layout: { xaxis: { gridcolor: "#e6e8ec" }, yaxis: { gridcolor: "#e6e8ec" } } },
-      title: { text: title, font: { size: 16 } },
+      title: { text: title.replace(/(.{60,100}) (?=.{15})/g, (all, line) => (title.length > 105 ? `${line}<br>` : all)), font: { size: 16 } },
       font: { family: "sans-serif", size: 14, color: "#1f2430" },
       paper_bgcolor: "white",
       plot_bgcolor: "white",

@@ -15,9 +15,14 @@ from probing.runs.jobs import BOARD
 from probing.runs.result import Run
 from probing.ui import address, background, notices, running, show
 
+_EXAMPLES_A_PAGE = 40
+_SENTENCES_A_PAGE = 200
 
-def view(result: Run) -> str:
-    titles = {name: names.capital(names.view(result, name)) for name in result.views}
+
+def view(result: Run, first: Sequence[str] = ()) -> str:
+    """`first` are the views to offer before the others."""
+    ordered = sorted(result.views, key=lambda name: name not in first)
+    titles = {name: names.capital(names.view(result, name)) for name in ordered}
     return address.switch("Vector", "view", titles, ("cell",), quiet=True)
 
 
@@ -81,15 +86,17 @@ def subject(result: Run) -> dict[str, str]:
 def examples(result: Run, found: pd.DataFrame) -> None:
     """The sentences of some of a run's predictions, with the word marked."""
     text = text_of(result)
-    rows = found.head(show.MOST_EXAMPLES).to_dict("records")
-    show.examples(
-        (
-            (*text.in_place(row["item"]), f"{row['label']}, read as {row['predicted']}")
-            for row in rows
-        ),
-        len(found),
-        **subject(result),
+    listing = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        part = show.page_of(len(found), _EXAMPLES_A_PAGE, tuple(found["item"]))
+        first = f"{part.start + 1:,} to {part.stop:,} of " if len(found) > _EXAMPLES_A_PAGE else ""
+        st.caption(f"{first}{len(found):,} in all.")
+    rows = found.iloc[part].to_dict("records")
+    marked = (
+        (*text.in_place(row["item"]), f"{row['label']}, read as {row['predicted']}") for row in rows
     )
+    with listing:
+        show.examples(marked, **subject(result))
 
 
 def test_sentence(sentences: pd.DataFrame, example: int, measure: str = "") -> int | None:
@@ -116,16 +123,18 @@ def test_sentence(sentences: pd.DataFrame, example: int, measure: str = "") -> i
         return None
     first = example if order == "file" and example in found.index else int(found.index[0])
     number = address.read("sentence", sentences.index.tolist(), first)
-    listed = sentences.loc[list(dict.fromkeys([*found.index[:200], number]))]
+    if order in ("best", "worst") and not address.get("sentence"):
+        address.put(sentence=number)  # Or another layer's scores would put another one first.
+    part = show.page_of(len(found), _SENTENCES_A_PAGE, (query, order, len(found)))
+    listed = sentences.loc[list(dict.fromkeys([*found.index[part], number]))]
     titles = {
         i: f"{row['text'][:140]}  (no. {i}"
         + (f", {measure} {names.number(row['score'], 2)})" if measure else ")")
         for i, row in listed.to_dict("index").items()
     }
     with right:
-        label = (
-            f"Test sentence ({len(found):,}{', the first 200 listed' if len(found) > 200 else ''})"
-        )
+        some = f"{part.start + 1:,} to {part.stop:,} of " if len(found) > _SENTENCES_A_PAGE else ""
+        label = f"Test sentence ({some}{len(found):,})"
         st.selectbox(
             label, list(titles), format_func=titles.__getitem__, **address.bound("sentence", number)
         )

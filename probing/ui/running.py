@@ -1,5 +1,6 @@
 """Getting a run onto the page: found, started by itself, or offered with its cost."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,13 +13,13 @@ from probing.core import files
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
 from probing.models import families
-from probing.reporting import summary
+from probing.reporting import names, summary
 from probing.reporting.text import NeedsDownload
 from probing.runs import cost, lookup, store
 from probing.runs.jobs import BOARD, Job, Lane
 from probing.runs.request import Request
 from probing.runs.result import Run
-from probing.ui import address, classroom, notices, workers
+from probing.ui import address, classroom, notices, show, workers
 from probing.ui.background import fetch, follow, start
 
 QUICK_SECONDS = 60
@@ -42,16 +43,32 @@ def _model_notices(specs: Sequence[RunSpec]) -> None:
             notices.caption(notice)
 
 
-def _offer(wanted: Sequence[Request], costs: Sequence[cost.Cost], again: bool) -> None:
-    specs, seconds = [request.spec for request in wanted], sum(own.seconds for own in costs)
-    per_model = {spec.model: own for spec, own in zip(specs, costs, strict=True)}.values()
-    disk = cost.size(sum(own.disk_bytes for own in per_model))
-    download = sum(own.download_bytes for own in per_model)
-    notices.info(
-        f"Not computed yet: {'; '.join(map(experiments.title, specs))}. "
-        f"It takes up to about {cost.duration(seconds)} on this machine's CPU, and {disk} of disk"
-        + (f", after a download of {cost.size(download)}." if download else ".")
+def _cost_text(wanted: Sequence[Request], costs: Sequence[cost.Cost]) -> str:
+    per_model = {one.model.title: own for one, own in zip(wanted, costs, strict=True)}
+    if unknown := [name for name, own in per_model.items() if not own.known]:
+        return (
+            f"The size of {' and '.join(unknown)} is not known until it is on this machine, so "
+            "neither are the time and the disk that it takes."
+        )
+    seconds = cost.duration(sum(own.seconds for own in costs))
+    disk = cost.size(sum(own.disk_bytes for own in per_model.values()))
+    download = sum(own.download_bytes for own in per_model.values())
+    return f"It takes up to about {seconds} on this machine's CPU, and {disk} of disk" + (
+        f", after a download of {cost.size(download)}." if download else "."
     )
+
+
+def _is_quick(wanted: Sequence[Request], costs: Sequence[cost.Cost]) -> bool:
+    """A folder whose size cannot be read is tried at once, which says what it lacks."""
+    pairs = zip(wanted, costs, strict=True)
+    sized = all(own.known or os.path.exists(one.spec.model) for one, own in pairs)
+    return sized and sum(own.seconds for own in costs) < QUICK_SECONDS
+
+
+def _offer(wanted: Sequence[Request], costs: Sequence[cost.Cost], again: bool) -> None:
+    specs = [request.spec for request in wanted]
+    titles = "; ".join(map(experiments.title, specs))
+    notices.info(f"Not computed yet: {titles}. {_cost_text(wanted, costs)}")
     _model_notices(specs)
     with st.container(horizontal=True):
         run = st.button("Try again" if again else "Run", type="primary")
@@ -86,7 +103,7 @@ def results(specs: Sequence[RunSpec]) -> list[Run] | None:
     if idle:
         costs = list(map(requests.estimate, idle))
         with notices.caught():
-            if not stopped and sum(own.seconds for own in costs) < QUICK_SECONDS:
+            if not stopped and _is_quick(idle, costs):
                 active += map(_start_run, idle)
             else:
                 _offer(idle, costs, bool(stopped))
@@ -102,28 +119,38 @@ def result(spec: RunSpec) -> Run | None:
     return found[0] if found else None
 
 
+def _recompute(shipped: Sequence[Request]) -> bool:
+    """Whether the user, having seen the cost, asks to compute these runs here."""
+    menu = st.popover(
+        "Recompute", type="tertiary", icon=":material/refresh:", key="recompute", on_change="rerun"
+    )
+    if not menu.open:
+        return False
+    with menu:
+        st.markdown(notices.text(_cost_text(shipped, list(map(requests.estimate, shipped)))))
+        return st.button("Start", type="primary")
+
+
 def provenance(*shown: Run) -> None:
     """Where the runs were computed, with their notes, and a button to recompute shipped ones."""
+    show.about(*(name for result in shown for name in names.subjects(result)))
     shipped = [requests.resolve(result.spec) for result in shown if store.is_precomputed(result)]
     jobs = [job for request in shipped if (job := BOARD.get(_key(request)))]
     with st.container(horizontal=True, vertical_alignment="center"):
         if shipped:
             st.badge("Precomputed", color="gray")
         st.caption(notices.text(summary.provenance(shown[0])), width="content")
-        asked = shipped and st.button(
-            "Recompute",
-            type="tertiary",
-            icon=":material/refresh:",
-            disabled=any(j.active for j in jobs),
-        )
+        asked = shipped and not any(job.active for job in jobs) and _recompute(shipped)
         notes = list(dict.fromkeys(warning for result in shown for warning in result.warnings))
         if notes:
             with st.popover(f"Notes ({len(notes)})", type="tertiary"):
                 for note in notes:
-                    st.markdown(notices.text(note))
+                    st.markdown(notices.message(note))
     if asked:
         with notices.caught():
-            jobs = list(map(_start_run, shipped))
+            for request in shipped:
+                _start_run(request)
+            st.rerun()
     for job in jobs:
         if job.active:
             follow(job)
@@ -138,11 +165,11 @@ def with_text() -> Iterator[None]:
     try:
         yield
     except NeedsDownload as lack:
-        names = ", ".join(lack.names)
+        listed = ", ".join(lack.names)
         notices.info(
-            f"This view needs the sentences of {names}, which are not shipped with the scores."
+            f"This view needs the sentences of {listed}, which are not shipped with the scores."
         )
         with notices.caught():
-            fetch(names, workers.fetch_datasets, lack.names)
+            fetch(listed, workers.fetch_datasets, lack.names)
     except ProbingError as refusal:
         notices.error(refusal)

@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from probing.inspection import charts as views
+from probing.inspection.findings import Inspection
 from probing.reporting import trees
 from probing.ui import address, notices, show
 from probing.ui.inspector import Side
@@ -19,41 +20,51 @@ def _columns(sides: Sequence[Side]) -> Iterator[tuple[Side, Side | None]]:
     """Each side and the other one, inside its own column."""
     for i, column in enumerate(st.columns(len(sides))):
         with column:
+            show.about(sides[i].found.model)
             yield sides[i], sides[1 - i] if len(sides) == 2 else None
 
 
 def by_layer(sides: Sequence[Side]) -> None:
     """The slider and what moves with it. Every layer is computed already, so nothing waits."""
-    playing = st.session_state.get("playing", False)
-    st.session_state["frame-due"] = False
+    # The layers still to be played are kept here, since the address and the slider come back from
+    # the browser, and may be several frames old.
+    playing = bool(st.session_state.setdefault("frames", []))
+    st.session_state["frame-drawn"] = False
     st.fragment(_moving, run_every=_FRAME_SECONDS if playing else None)(
-        sides, playing, st.session_state["shown"]
+        sides, st.session_state["shown"]
     )
 
 
-def _moving(sides: Sequence[Side], playing: bool, shown: int) -> None:
-    state, first = st.session_state, sides[0].found
-    state["shown"] = shown
-    if playing and state["frame-due"]:
-        later = [
-            n for n in first.layers if n > address.read("layer", first.layers, first.best_layer)
-        ]
-        if not later:
-            state["playing"] = False
-            st.rerun()
-        address.put(layer=later[0])
-    state["frame-due"] = True
+def _slider(first: Inspection) -> int:
+    """The chosen layer, or while playing the next one."""
+    state = st.session_state
+    frames = state["frames"] = [layer for layer in state["frames"] if layer in first.layers]
+    pressed = st.button(
+        "Pause" if frames else "Play", icon=f":material/{'pause' if frames else 'play_arrow'}:"
+    )
+    if frames and (pressed or (state["frame-drawn"] and len(frames) == 1)):
+        address.put(layer=frames[0])
+        state["frames"] = []
+        st.rerun()
+    if pressed:
+        state["frames"] = list(first.layers)
+        st.rerun()
+    with st.container():
+        if not frames:
+            if state["frame-drawn"] and "address-layer" in state:  # Perhaps a frame's late call.
+                address.put(layer=state["address-layer"])
+            return address.layer(first.layers, first.best_layer)
+        del frames[: state["frame-drawn"]]
+        address.put(layer=frames[0])
+        st.select_slider("Layer", first.layers, frames[0], disabled=True)
+        return int(frames[0])
+
+
+def _moving(sides: Sequence[Side], shown: int) -> None:
+    st.session_state["shown"], first = shown, sides[0].found
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        if st.button(
-            "Pause" if playing else "Play",
-            icon=f":material/{'pause' if playing else 'play_arrow'}:",
-        ):
-            state["playing"] = not playing
-            if not playing:
-                address.put(layer=first.layers[0])
-            st.rerun()
-        with st.container():
-            layer = address.layer(first.layers, first.best_layer)
+        layer = _slider(first)
+    st.session_state["frame-drawn"] = False
     at = {id(side): views.like_layer(layer, first, side.found) for side in sides}
     top = max(views.longest_distance(side.found, side.sentence, at[id(side)]) for side in sides)
     for side, other in _columns(sides):
@@ -61,12 +72,14 @@ def _moving(sides: Sequence[Side], playing: bool, shown: int) -> None:
     if len(sides) == 2 and sides[0].found.words == sides[1].found.words:
         matrices = [side.found.distances.get(at[id(side)]) for side in sides]
         if None not in matrices:
+            show.about(*(side.found.model for side in sides))
             gap = np.array(matrices[0]) - np.array(matrices[1])
             show.chart(
                 trees.difference(
                     "The left side's distances minus the right side's", gap, first.words
                 )
             )
+    st.session_state["frame-drawn"] = True
 
 
 def _tree(side: Side, layer: int, other: Side | None, other_layer: int, top: float) -> None:

@@ -1,7 +1,7 @@
 """What surrounds every page."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ import streamlit as st
 
 from probing.core import paths
 from probing.runs.jobs import BOARD
-from probing.ui import address, notices
+from probing.ui import address, lesson_files, notices
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    with suppress(OSError):
+        lesson_files.own_folder().mkdir(parents=True, exist_ok=True)
     try:
         yield
     finally:
@@ -33,6 +35,6 @@ def show(page: Any) -> None:
     st.logo(str(paths.ASSETS / "logo.svg"))
     st.html(_additions(), unsafe_allow_javascript=True)
     address.arrive(page.url_path)
-    st.session_state["shown"] = 0
+    st.session_state.update(shown=0, subjects=())
     with notices.caught():
         page.run()

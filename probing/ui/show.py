@@ -1,7 +1,9 @@
 """Charts, tables, trees and sentences on the page, each with its downloads."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -11,13 +13,9 @@ from probing.core import paths
 from probing.data.corpus import Sentence
 from probing.reporting import export, markup
 from probing.reporting.plots import arcs, latex
-from probing.reporting.plots.chart import Chart, Table, plain
-from probing.ui import address, glossary, notices
-
-Files = Mapping[str, tuple[str, Callable[[], bytes | str]]]
-"""By a button's label: the file's name, and what makes its content when the button is pressed."""
-
-MOST_EXAMPLES = 40
+from probing.reporting.plots.chart import Chart, Table, captioned, plain
+from probing.ui import address, downloads, glossary, notices
+from probing.ui.downloads import Files
 
 
 def next_key() -> str:
@@ -26,13 +24,17 @@ def next_key() -> str:
     return f"shown-{st.session_state['page']}-{st.session_state['shown']}"
 
 
-def _file_name(title: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
+def about(*subjects: str) -> None:
+    """Name the models and datasets of what follows, for the files that are saved from it."""
+    st.session_state["subjects"] = subjects
 
 
-def downloads(files: Files, key: str) -> None:
-    for label, (name, make) in files.items():
-        st.download_button(label, make, name, key=f"{key}-{label}", on_click="ignore")
+def _caption(title: str) -> str:
+    return captioned(title, st.session_state["subjects"])
+
+
+def _file_name(caption: str) -> str:
+    return re.sub(r"\W+", "-", caption.lower()).encode()[:200].decode(errors="ignore").strip("-")
 
 
 @st.fragment
@@ -42,7 +44,7 @@ def _save_menu(key: str, files: Files, pictures: str) -> None:
         with menu:
             if pictures:
                 st.html(pictures)
-            downloads(files, key)
+            downloads.buttons(files, key)
 
 
 def _heading(title: str, terms: Sequence[str], key: str, files: Files, pictures: str = "") -> None:
@@ -64,10 +66,11 @@ def figure(content: Chart, key: str, on_click: Callable[[], None] | None = None)
 
 
 def chart(content: Chart, on_click: Callable[[Mapping[str, Any]], None] | None = None) -> None:
-    key, name = next_key(), _file_name(content.title)
+    key, caption = next_key(), _caption(content.title)
+    name = _file_name(caption)
     pictures = "".join(
         f'<button class="picture" data-chart="{key}" data-format="{kind}" data-name="{name}" '
-        f'data-title="{escape(plain(content.title))}">{kind.upper()}</button>'
+        f'data-title="{escape(plain(caption))}">{kind.upper()}</button>'
         for kind in ("svg", "png")
     )
 
@@ -95,10 +98,11 @@ def charts(contents: Iterable[Chart], across: int = 3) -> None:
 
 
 def table(content: Table) -> None:
-    name = _file_name(content.title)
+    saved = replace(content, title=_caption(content.title))
+    name = _file_name(saved.title)
     files: Files = {
         "CSV": (f"{name}.csv", lambda: export.as_csv(content.header, content.rows)),
-        "LaTeX": (f"{name}.tex", lambda: latex.booktabs(content)),
+        "LaTeX": (f"{name}.tex", lambda: latex.booktabs(saved)),
     }
     with st.container(gap="xsmall"):
         _heading(content.title, content.terms, next_key(), files)
@@ -108,9 +112,10 @@ def table(content: Table) -> None:
 
 
 def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = None) -> None:
+    name = _file_name(f"{_caption(title)} {' '.join(content.words[:5])}")
     files: Files = {
-        "SVG": ("tree.svg", lambda: arcs.svg(content)),
-        "tikz-dependency": ("tree.tex", lambda: arcs.tikz(content)),
+        "SVG": (f"{name}.svg", lambda: arcs.svg(content)),
+        "tikz-dependency": (f"{name}.tex", lambda: arcs.tikz(content)),
         **(more or {}),
     }
     # A long sentence scrolls, where shrinking would make it unreadable.
@@ -123,9 +128,7 @@ def trees(title: str, content: arcs.Trees, reading: str, more: Files | None = No
         notices.caption(reading)
 
 
-def examples(
-    found: Iterable[tuple[Sentence, Sequence[int], str]], total: int, **choices: str
-) -> None:
+def examples(found: Iterable[tuple[Sentence, Sequence[int], str]], **choices: str) -> None:
     """Sentences with marked words and a remark. With `choices`, each links to its inspection."""
     items = ""
     for sentence, positions, remark in found:
@@ -136,9 +139,14 @@ def examples(
         items += "</small></li>"
     if items:
         st.html(f'<div class="wide tall" tabindex="0"><ul class="examples">{items}</ul></div>')
-    st.caption(
-        f"The first {MOST_EXAMPLES} of {total:,}." if total > MOST_EXAMPLES else f"{total} in all."
-    )
+
+
+def page_of(total: int, size: int, contents: object) -> slice:
+    """The chosen part of a long list. It goes back to the start when its `contents` change."""
+    page = 1
+    if total > size:
+        page = st.pagination(math.ceil(total / size), key=f"{next_key()}-{hash(contents)}")
+    return slice(size * (page - 1), min(total, size * page))
 
 
 def page_link(page: str, label: str, icon: str | None = None, **values: object) -> None:

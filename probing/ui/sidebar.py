@@ -46,10 +46,11 @@ def _open_select(
     resets: Sequence[str],
 ) -> None:
     free = not classroom.current()
+    listed = list(dict.fromkeys([*options, value]))
     st.selectbox(
         label,
-        list(dict.fromkeys([*options, value])),
-        format_func=title,
+        listed,
+        format_func=address.distinct(listed, title),
         accept_new_options=free,
         help=about if free else None,
         **address.bound(name, value, resets, lambda typed: typed and typed.strip()),
@@ -108,8 +109,8 @@ def _several_datasets(
 ) -> list[str]:
     """Those of the address that suit. Outside a class, paths can be typed too."""
     options, free = _suited(offered), not classroom.current()
-    asked = [data for data in dict.fromkeys(address.get(name).split("|")) if data]
-    for data in [data for data in asked if data not in options]:
+    asked = address.several(name, default)
+    for data in [data for data in address.several(name) if data not in options]:
         try:
             if not (free or data in classroom.data()):
                 raise ProbingError(f"{data[:80]} is not on offer.")
@@ -119,7 +120,7 @@ def _several_datasets(
                 notices.caption(f"{named.title(data)} does not suit this task, and is left out.")
         except ProbingError as refusal:
             notices.warning(refusal)
-    values = [data for data in asked or default if data in options]
+    values = [data for data in asked if data in options]
     resets = (*_OF_A_RUN, "sentence", "source", "target", "split")
     address.multiselect(label, name, options, values, named.title, about, resets, free)
     return values
@@ -195,8 +196,10 @@ def request(page: str, default_model: str, default_data: Sequence[str]) -> tuple
     offered, name = on_page(page), model(default=default_model)
     if offered[0].several_datasets:
         about = "Two or more. The Data page takes uploads."
-        if address.get("test"):  # Coming from a page that scored one dataset's probes on others.
-            default_data = [address.get("data") or "starter", *address.get("test").split("|")]
+        if address.several(
+            "test"
+        ):  # Coming from a page that scored one dataset's probes on others.
+            default_data = [address.get("data") or "starter", *address.several("test")]
         data = _several_datasets("Datasets", "datasets", offered, default_data, about)
         if len(data) < 2:
             raise ProbingError("Choose two datasets or more.")

@@ -11,10 +11,11 @@ from probing.api import reports
 from probing.reporting import export, report, request_text, text
 from probing.runs import bundles
 from probing.runs.result import Run
-from probing.ui import notices, show
+from probing.ui import classroom, downloads, notices
+from probing.ui.downloads import Files
 
 
-def files(result: Run, layer: int | None = None) -> show.Files:
+def files(result: Run, layer: int | None = None) -> Files:
     found: dict[str, tuple[str, Callable[[], bytes | str]]] = {
         "HTML report": (f"{result.id}.html", lambda: report.html([reports.of_run(result)])),
         "All scores (CSV)": (f"{result.id}.csv", partial(export.scores_csv, result)),
@@ -38,17 +39,16 @@ def files(result: Run, layer: int | None = None) -> show.Files:
     return found
 
 
-def panel(
-    commands: Sequence[str], python: Sequence[str], downloads: show.Files, credit: str = ""
-) -> None:
+def panel(commands: Sequence[str], python: Sequence[str], offered: Files, credit: str = "") -> None:
     box = st.expander("Reproduce and export", key="takeaway", on_change="rerun")
     if not box.open:
         return
     with box:
-        st.code("\n".join(commands), "bash", wrap_lines=True)
-        st.code("\n".join(["import probing", "", *python]), "python", wrap_lines=True)
+        st.code(classroom.private("\n".join(commands)), "bash", wrap_lines=True)
+        code = "\n".join(["import probing", "", *python])
+        st.code(classroom.private(code), "python", wrap_lines=True)
         with st.container(horizontal=True):
-            show.downloads(downloads, "takeaway")
+            downloads.buttons(offered, "takeaway")
         if credit:
             notices.caption(f"Data: {credit}.")
 

@@ -17,7 +17,7 @@ from probing.data.readers import reading
 from probing.data.readers.labelled import guess_columns
 from probing.data.readers.tables import read_table
 from probing.reporting.plots.chart import Table
-from probing.ui import notices, show
+from probing.ui import downloads, notices, show
 from probing.ui.uploads import name_box, open_links, stored
 
 _PARTS = {
@@ -78,7 +78,7 @@ def upload() -> None:
         "A **treebank** is a CoNLL-U file."
     )
     example = paths.ASSETS / "example-table.csv"
-    show.downloads(
+    downloads.buttons(
         {"An example table (model-labelled)": (example.name, example.read_bytes)}, "example"
     )
     file = st.file_uploader("Your file")

@@ -16,6 +16,12 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
+def captioned(title: str, subjects: Sequence[str]) -> str:
+    """A title that can stand alone, with the models and datasets that it does not name yet."""
+    lacking = [name for name in dict.fromkeys(subjects) if name not in title]
+    return f"{title} ({', '.join(lacking)})" if lacking else title
+
+
 @dataclass(frozen=True)
 class Drawing:
     """Plotly's own description of a figure, as dicts: far quicker to build than its objects."""

@@ -12,6 +12,7 @@ VERB_ACCURACY = {
     ("sentence", "logistic"): {0: 0.80, 6: 0.85, 7: 0.85, 11: 0.69, 12: 0.69},
     ("sentence", "svm"): {0: 0.77, 1: 0.76, 6: 0.84, 12: 0.66},
 }
+BERT_LAYERS = 13
 VERB_GDV = {0: 0.0, 3: -0.049, 4: -0.048}
 VERB_CORRELATIONS = {
     ("word", "logistic"): (0.32, 0.285),

@@ -20,6 +20,11 @@ def study_probes(result: Run) -> list[str]:
     return [probe for probe in STUDY_PROBES if probe in result.probes] or list(result.probes)
 
 
+def _as_deep_as_bert(result: Run) -> bool:
+    """Whether the published layers have a place on this model's axis."""
+    return result.info.model.layers == published.BERT_LAYERS
+
+
 def _published(name: str, view: str, symbol: str, values: dict[int, float]) -> Series:
     look = style.VIEWS[view]._replace(symbol=symbol)
     return Series(f"published (BERT): {name}", look, [*values], [*values.values()], mode="markers")
@@ -36,6 +41,7 @@ def accuracy(
 ) -> Chart:
     probes, measure = probes or study_probes(result), names.metric(result, metric)
     rows = result.rows.where(metric=metric, split=split)
+    comparable = _as_deep_as_bert(result) and (metric, split) == ("accuracy", "test")
     ours, theirs = [], []
     for view in views:
         for probe in probes:
@@ -43,7 +49,7 @@ def accuracy(
             look = style.VIEWS[view]._replace(dash=style.PROBE_DASHES.get(probe, "solid"))
             own = rows.where(view=view, probe=probe, weights="trained")
             ours.append(Series.of(name, look, own, band=probe == probes[0]))
-            if (view, probe) in published.VERB_ACCURACY and (metric, split) == ("accuracy", "test"):
+            if comparable and (view, probe) in published.VERB_ACCURACY:
                 symbol = "star-open" if probe == "logistic" else "square-open"
                 theirs.append(_published(name, view, symbol, published.VERB_ACCURACY[view, probe]))
     if random:
@@ -53,7 +59,8 @@ def accuracy(
     if theirs:
         reading += " Hollow marks are the study's published values, on other sentences."
     return Chart(
-        f"Phrasal or prepositional: {measure.title} by layer, {names.subject(result)}",
+        f"Phrasal or prepositional: {measure.title} by layer ({names.of(split)}), "
+        f"{names.subject(result)}",
         reading,
         lines.curves(
             ours + curves.baselines(result, rows) + theirs,
@@ -72,7 +79,8 @@ def gdv(
     random: bool = True,
 ) -> Chart:
     theirs = _published("verb vector", "word", "star-open", published.VERB_GDV)
-    return geometry.gdv(result, views, layer, random, [theirs] if "word" in views else [])
+    comparable = _as_deep_as_bert(result) and "word" in views
+    return geometry.gdv(result, views, layer, random, [theirs] if comparable else [])
 
 
 def correlations(result: Run) -> Table:
