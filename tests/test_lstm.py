@@ -29,6 +29,15 @@ class RNNModel(nn.Module):
         self.decoder = nn.Linear(6, len(VOCABULARY))
 
 
+class Unserializable:
+    """What an LSTM that has run on cuDNN holds in PyTorch 0.3 and earlier."""
+
+    __module__ = "torch.backends.cudnn.rnn"
+
+    def __getstate__(self):
+        return "<unserializable>"
+
+
 def checkpoint(path, form, monkeypatch):
     network = RNNModel()
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -37,6 +46,8 @@ def checkpoint(path, form, monkeypatch):
         patch.setitem(sys.modules, "model", types.SimpleNamespace(RNNModel=RNNModel))
         if form == "old, from a GPU":
             patch.setattr(torch.serialization, "location_tag", lambda storage: "cuda:0")
+            patch.setattr(f"{Unserializable.__module__}.Unserializable", Unserializable)
+            network.rnn.dropout_state = {"desc_0": Unserializable()}
         saved = network.state_dict() if form == "state dict" else network
         torch.save(saved, path, _use_new_zipfile_serialization=form != "old, from a GPU")
     return network

@@ -24,6 +24,11 @@ class _Inert:
     def __init__(self, *arguments: object) -> None:
         pass
 
+    def __setstate__(self, state: object) -> None:
+        # The dropout state of an old cuDNN LSTM is pickled as a string.
+        if isinstance(state, dict):
+            vars(self).update(state)
+
 
 def _tensor(storage: Any, offset: int, size: Any, stride: Any, *rest: object) -> Tensor:
     return torch._utils._rebuild_tensor(storage, offset, size, stride)  # type: ignore[no-any-return]
