@@ -134,13 +134,14 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch):
 @pytest.mark.parametrize("kind", ["bert", "gpt2"])
 def test_the_fast_matrix_paths_give_the_same_vectors(model, kind, monkeypatch):
     found = {}
-    for fastest in ("default", "onednn", "bfloat16"):
-        speeds = {"default": 1.0, "onednn": 1.0, "bfloat16": 1.0, fastest: 9.0}
-        if fastest == "onednn" and not torch.backends.mkldnn.is_available():
-            speeds["onednn"] = 0.0
-        monkeypatch.setattr(hardware, "rates", speeds.copy)
+    for way, kernel, precision in (
+        ("default", "default", "float32"),
+        ("onednn", "oneDNN" if torch.backends.mkldnn.is_available() else "default", "float32"),
+        ("bfloat16", "default", "bfloat16"),
+    ):
+        monkeypatch.setattr(hardware, "kernel", lambda settings, kernel=kernel: kernel)
         families.unload()
-        (found[fastest],) = probing.embed([WORDS], model(kind), device="cpu")
+        (found[way],) = probing.embed([WORDS], model(kind), device="cpu", precision=precision)
     families.unload()
     assert np.allclose(found["onednn"], found["default"], atol=1e-5)
     assert np.allclose(found["bfloat16"], found["default"], atol=0.1)

@@ -52,10 +52,8 @@ def snapshot(model, tokenizer):
 def test_a_model_object_gives_its_folders_scores_and_is_left_as_it_was(
     home, model, frame, monkeypatch, kind, fastest
 ):
-    speeds = {"default": 1.0, "onednn": 1.0, "bfloat16": 1.0, fastest: 9.0}
-    if not torch.backends.mkldnn.is_available():
-        speeds["onednn"] = 0.0
-    monkeypatch.setattr(hardware, "rates", speeds.copy)
+    has = {"sse4a": True, "avx2": True, "avx512_bf16": fastest == "bfloat16"}
+    monkeypatch.setattr(hardware, "_cpu_has", has.get)
     families.unload()
     given = loaded(model(kind))
     given["model"].train()

@@ -19,6 +19,10 @@ class ProbingError(Exception):
     """The input is at fault. The message names the cause and the remedy."""
 
 
+class PrecisionError(ProbingError):
+    """A model fails in bfloat16, and may work in float32."""
+
+
 def check_format(what: str, found: int, known: int) -> None:
     if found > known:
         raise ProbingError(

@@ -21,7 +21,7 @@ def _gelu_by_sigmoid(x: Tensor) -> Tensor:
 def accelerate(model: nn.Module, settings: Settings) -> None:
     """Swap in faster forms of the same functions."""
     plain_cpu = (settings.device, settings.precision) == ("cpu", "float32")
-    onednn = plain_cpu and hardware.rates()["onednn"] > 1.05 * hardware.rates()["default"]
+    onednn = hardware.kernel(settings) == "oneDNN"
     # Weights in oneDNN's own layout are faster still, but take their memory a second time.
     small = sum(parameter.numel() for parameter in model.parameters()) < 300e6
     module: Any

@@ -1,4 +1,4 @@
-"""The device, the precision and the fastest matrix product that this machine has."""
+"""The device, the precision and the matrix product that suit this machine."""
 
 import contextlib
 import json
@@ -16,27 +16,62 @@ from probing.models.encoder import Settings
 
 
 def choose(device: str, precision: str, start_token: bool = False) -> Settings:
-    """Resolve "auto". A CPU uses bfloat16 only where it is clearly the faster."""
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
+    """Resolve "auto" from what the machine has. No timing enters, since timings vary by run."""
     if device == "auto":
-        device = next(name for name, found in present.items() if found)
-    if not present[device]:
+        device = next((gpu for gpu in _gpus() if fault(gpu) is None), "cpu")
+    elif device != "cpu" and device not in _gpus():
         raise ProbingError(
             f"No {device.upper()} device is available to PyTorch {torch.__version__}. "
             "Use --device auto, or install a PyTorch build for your GPU."
         )
+    elif device != "cpu" and (cause := fault(device)):
+        raise ProbingError(f"{cause} Use --device cpu, or install a PyTorch build for your GPU.")
     if precision == "auto":
-        if device == "cpu":
-            speed = rates()
-            narrow = speed["bfloat16"] > 1.3 * max(speed["default"], speed["onednn"])
-        else:
-            narrow = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        precision = "bfloat16" if narrow else "float32"
+        precision = "bfloat16" if _has_bfloat16(device) else "float32"
     return Settings(device, precision, start_token)
+
+
+def device_notes(asked_device: str) -> list[str]:
+    """Why "auto" passed over a GPU, if it did."""
+    causes = map(fault, _gpus()) if asked_device == "auto" else ()
+    return [f"{cause} The CPU is used instead." for cause in causes if cause]
+
+
+def kernel(settings: Settings) -> str:
+    """Which matrix product a transformer's linear layers get: "oneDNN", or torch's "default"."""
+    if (settings.device, settings.precision) != ("cpu", "float32"):
+        return "default"
+    # The default is Intel's MKL, which runs slowly on AMD's CPUs. They alone have SSE4a.
+    slow_default = torch.backends.mkl.is_available() and _cpu_has("sse4a") and _cpu_has("avx2")
+    return "oneDNN" if slow_default and torch.backends.mkldnn.is_available() else "default"
+
+
+def _cpu_has(instructions: str) -> bool:
+    return bool(torch.cpu.get_capabilities().get(instructions))
+
+
+def _has_bfloat16(device: str) -> bool:
+    """Whether the device multiplies in bfloat16 itself. Emulation is slower than float32."""
+    if device == "cpu":
+        native = _cpu_has("avx512_bf16") or _cpu_has("amx_bf16")
+        return native and torch.backends.mkldnn.is_available()
+    return device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def _gpus() -> list[str]:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [name for name, found in present.items() if found]
+
+
+@cache
+def fault(gpu: str) -> str | None:
+    """Why nothing runs on a GPU that torch lists, such as a card that it has no kernels for."""
+    try:
+        torch.ones(2, device=gpu).sum().item()
+    except RuntimeError as error:
+        detail = str(error).strip().split("\n")[0].rstrip(".")
+        return f"PyTorch {torch.__version__} cannot compute on the {gpu.upper()} device ({detail})."
+    return None
 
 
 def describe(device: str) -> str:
@@ -52,7 +87,10 @@ def onednn_linear(weight: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
 
 @cache
 def rates() -> dict[str, float]:
-    """GFLOP/s of each way to multiply matrices on this CPU: measured once, then remembered."""
+    """GFLOP/s of each way to multiply matrices on this CPU, measured once and then remembered.
+
+    They serve estimates of time, and must decide nothing that changes a result.
+    """
     machine = [platform.node(), torch.backends.cpu.get_cpu_capability(), torch.get_num_threads()]
     file = paths.cache() / "speed" / f"{files.digest(machine, torch.__version__)}.json"
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):

@@ -10,6 +10,7 @@ from accelerate.utils import get_max_memory
 from torch import nn
 
 from probing.core.errors import ProbingError
+from probing.models import hardware
 from probing.models.encoder import Settings
 
 _USABLE_SHARE = 0.85
@@ -62,7 +63,9 @@ def device_map(name: str, skeleton: Any, settings: Settings) -> dict[str, Any]:
     if settings.device != "cuda":
         check_memory(name, skeleton)
         return {"": settings.device}
-    return spread(name, skeleton, get_max_memory())
+    free = get_max_memory()
+    broken = {card for card in free if isinstance(card, int) and hardware.fault(f"cuda:{card}")}
+    return spread(name, skeleton, {place: free[place] for place in free if place not in broken})
 
 
 def spread(name: str, skeleton: Any, free: dict[int | str, int]) -> dict[str, Any]:

@@ -54,6 +54,8 @@ class TransformerEncoder:
                 "Choose another model."
             ) from error
         acceleration.accelerate(self._model, settings)
+        if settings.device == "cpu":
+            hardware.rates()  # Later estimates of time read what it saves.
 
     @torch.no_grad()
     def _measure(self) -> None:
