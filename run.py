@@ -9,8 +9,10 @@ This file uses the standard library only.
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -55,9 +57,28 @@ def install(requirements: str) -> None:
     unfinished.unlink()
 
 
+def check_platform() -> None:
+    """Stop where the pinned PyTorch has no wheel: pip would only say that it found no version."""
+    major, minor = sys.version_info[:2]
+    if not (3, 11) <= (major, minor) <= (3, 14):
+        sys.exit(
+            f"Probing Lab needs Python 3.11 to 3.14, and this is {major}.{minor}. "
+            "Start run.py with one of those."
+        )
+    macos = platform.mac_ver()[0].partition(".")[0]
+    if macos and platform.machine() == "x86_64":
+        sys.exit(
+            "This Python is built for Intel Macs, and PyTorch 2.13 is not. On a Mac with Apple "
+            "silicon, use an arm64 Python; otherwise use Linux or Windows."
+        )
+    if macos in ("11", "12", "13"):
+        sys.exit(f"PyTorch 2.13 needs macOS 14 or later, and this is macOS {macos}.")
+    if sysconfig.get_platform() == "win-arm64":
+        sys.exit("PyPI has no PyTorch 2.13 for Windows on Arm. Start run.py with an x64 Python.")
+
+
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Probing Lab needs Python 3.11 or later.")
+    check_platform()
     testing = arguments[:1] == ["test"]
     install("requirements-dev.txt" if testing else "requirements.txt")
     if testing:

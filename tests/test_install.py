@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -58,6 +59,30 @@ def test_run_py_installs_once_and_starts_afresh_after_an_interruption(tmp_path, 
     (tmp_path / "requirements.txt").write_text("# changed")
     run.install("requirements.txt")
     assert len(installs) == 3
+
+
+@pytest.mark.parametrize(
+    ("version", "macos", "machine", "outcome"),
+    [
+        ((3, 10), "", "linux-x86_64", "3.11 to 3.14, and this is 3.10"),
+        ((3, 15), "", "linux-x86_64", "3.11 to 3.14, and this is 3.15"),
+        ((3, 12), "14.1", "macosx-x86_64", "Intel Macs"),
+        ((3, 12), "13.6", "macosx-arm64", "macOS 14 or later"),
+        ((3, 12), "", "win-arm64", "Windows on Arm"),
+        ((3, 11), "14.1", "macosx-arm64", "installing"),
+        ((3, 14), "", "linux-x86_64", "installing"),
+    ],
+)
+def test_run_py_installs_only_where_pytorch_has_a_wheel(version, macos, machine, outcome):
+    found = importlib.util.spec_from_file_location("run", paths.APP / "run.py")
+    run = importlib.util.module_from_spec(found)
+    found.loader.exec_module(run)
+    run.sys = SimpleNamespace(version_info=version, exit=sys.exit)
+    run.platform = SimpleNamespace(mac_ver=lambda: [macos], machine=lambda: machine.split("-")[1])
+    run.sysconfig = SimpleNamespace(get_platform=lambda: machine)
+    run.install = lambda requirements: sys.exit("installing")
+    with pytest.raises(SystemExit, match=outcome):
+        run.main([])
 
 
 def test_plain_streamlit_run_listens_on_loopback_only_and_deep_links_work(home):
