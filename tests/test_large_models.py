@@ -1,10 +1,7 @@
 """Only the layers that are asked for, weights placed as they load, and revisions."""
 
-import hashlib
 import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -22,6 +19,7 @@ from probing.models.transformer import TransformerEncoder
 from probing.runs.vectors import ModelSource
 from tests import tiny
 from tests.helpers import cli
+from tests.hub import stand_in_hub
 
 SENTENCES = [spaced(["The", "unbelievable", "cat", "sat"]), spaced(["on", "and"] * 50)]
 
@@ -130,48 +128,13 @@ def test_a_model_that_accelerate_has_dispatched_gives_the_same_layers(model, tmp
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """A stand-in for the hub with one model in two commits. Yields the commits by branch."""
-    from huggingface_hub import constants, hf_api
-
+def hub(tmp_path):
+    """One model in two commits. Yields the commits by branch."""
     commits = {"main": "a" * 40, "step1": "b" * 40}
     for seed, commit in enumerate(commits.values()):
         tiny.save("gpt2", tmp_path / commit, seed)
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_GET(self):
-            revision, _, name = self.path.partition("/resolve/")[2].partition("/")
-            commit = commits.get(revision, revision)
-            file = tmp_path / commit / name
-            content = file.read_bytes() if file.is_file() else b""
-            self.send_response(200 if content else 404)
-            if commit and commit not in commits.values():
-                self.send_header("X-Error-Code", "RevisionNotFound")
-            else:
-                self.send_header("X-Repo-Commit", commit)
-                self.send_header("X-Error-Code", "" if content else "EntryNotFound")
-            self.send_header("ETag", hashlib.sha256(content).hexdigest())
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(content)
-
-        do_HEAD = do_GET
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        template = address + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(hf_api.api, "endpoint", address)
+    with stand_in_hub(tmp_path, commits):
         yield commits
-        server.shutdown()
 
 
 def test_a_revision_is_loaded_and_its_commit_recorded(home, hub, tmp_path):

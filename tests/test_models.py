@@ -141,7 +141,8 @@ def test_the_fast_matrix_paths_give_the_same_vectors(model, kind, monkeypatch):
     ):
         monkeypatch.setattr(hardware, "kernel", lambda settings, kernel=kernel: kernel)
         families.unload()
-        (found[way],) = probing.embed([WORDS], model(kind), device="cpu", precision=precision)
+        encoder = families.load(families.resolve(model(kind)), Settings(precision=precision))
+        (found[way],) = Extraction(encoder, [spaced(WORDS)]).arrays()
     families.unload()
     assert np.allclose(found["onednn"], found["default"], atol=1e-5)
     assert np.allclose(found["bfloat16"], found["default"], atol=0.1)

@@ -13,6 +13,7 @@ def _texts():
     ] * 9
 
 
+@cache
 def _word_piece():
     from tokenizers import BertWordPieceTokenizer
     from transformers import BertTokenizer
@@ -40,6 +41,36 @@ def _unigram(kind, special, **options):
     return kind(vocab=[tuple(entry) for entry in vocabulary], **options)
 
 
+_SHAPE = {
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 2,
+    "head_dim": 16,
+    "intermediate_size": 64,
+    "pad_token_id": 0,
+    "bos_token_id": 2,
+    "eos_token_id": 3,
+}
+_TOWER = {**_SHAPE, "hidden_size": 16, "image_size": 28, "patch_size": 14}
+_PARTICULAR = {
+    "bart": {"decoder_layers": 1, "decoder_attention_heads": 2, "encoder_ffn_dim": 32},
+    "mamba2": {"num_heads": 4, "n_groups": 1, "state_size": 4, "chunk_size": 8},
+    "mt5": {"d_ff": 32},
+    "xmod": {"default_language": "en_XX"},
+}
+
+
+def config_of(kind, vocabulary_size):
+    """Three small blocks of any architecture, by its model_type."""
+    import transformers as hf
+
+    shape = {**_SHAPE, "vocab_size": vocabulary_size, **_PARTICULAR.get(kind, {})}
+    if kind in ("gemma3", "llava", "clip"):
+        return hf.AutoConfig.for_model(kind, text_config=shape, vision_config=dict(_TOWER))
+    return hf.AutoConfig.for_model(kind, **shape)
+
+
 def save(kind, folder, seed=0):
     import torch
     import transformers as hf
@@ -58,7 +89,7 @@ def save(kind, folder, seed=0):
     elif kind == "t5":
         tokenizer = _unigram(hf.T5Tokenizer, ["<pad>", "</s>", "<unk>"], extra_ids=0)
         config = hf.T5Config(d_model=32, d_kv=16, d_ff=64, num_layers=2, num_heads=2)
-    else:
+    elif kind in ("gpt2", "mamba", "rwkv"):
         tokenizer = _byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"])
         ends = {"bos_token_id": 0, "eos_token_id": 0}
         config = {
@@ -66,8 +97,13 @@ def save(kind, folder, seed=0):
             "mamba": lambda: hf.MambaConfig(hidden_size=32, num_hidden_layers=2, state_size=4),
             "rwkv": lambda: hf.RwkvConfig(hidden_size=32, num_hidden_layers=2, rescale_every=1),
         }[kind]()
+    else:
+        tokenizer = _word_piece()
+        config = config_of(kind, len(tokenizer))
     config.vocab_size = len(tokenizer)
     torch.manual_seed(seed)
-    hf.AutoModel.from_config(config).save_pretrained(folder)
+    # These are published with their head, and under other keys than they have in memory.
+    auto = hf.AutoModelForImageTextToText if kind in ("gemma3", "llava") else hf.AutoModel
+    auto.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

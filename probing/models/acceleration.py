@@ -26,16 +26,14 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
     small = sum(parameter.numel() for parameter in model.parameters()) < 300e6
     module: Any
     for module in model.modules():
+        if "forward" in vars(module):
+            continue  # The user or accelerate has replaced it, and that must go on running.
         kind = type(module).__name__
         if kind == "NewGELUActivation":
             # GPT-2 spells out the tanh approximation in eight passes over memory.
             fused = partial(nn.functional.gelu, approximate="tanh")
             module.forward = _gelu_by_sigmoid if plain_cpu else fused
-        elif (
-            onednn
-            and not hasattr(module, "_hf_hook")
-            and (type(module) is nn.Linear or kind == "Conv1D")
-        ):
+        elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
             weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
             if kind == "Conv1D":
                 module.weight.data = weight.t()

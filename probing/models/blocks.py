@@ -35,14 +35,16 @@ def states(
 
 
 def find(
-    network: Any, inputs: Mapping[str, Any], expected: Sequence[Tensor]
+    network: Any, inputs: Mapping[str, Any], reported: Sequence[Tensor]
 ) -> nn.ModuleList | None:
-    """The list of blocks that gives the `expected` layers, if the architecture has one."""
+    """The list of blocks that gives the states that a model `reported`, if it has one."""
     for module in network.modules():
-        if isinstance(module, nn.ModuleList) and len(module) == len(expected) - 1:
+        if isinstance(module, nn.ModuleList) and len(module) == len(reported) - 1:
             with suppress(KeyError, AttributeError, TypeError, IndexError):
-                found = states(network, module, inputs, range(len(expected)))
-                if all(map(_same, found, expected)):
+                found = states(network, module, inputs, range(len(reported)))
+                # Mamba and RWKV report no embedding, and their last block before and after a norm.
+                without_embedding = [found[0], *reported[:-2], reported[-1]]
+                if any(all(map(_same, found, form)) for form in (reported, without_embedding)):
                     return module
     return None
 

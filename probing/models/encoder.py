@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from probing.core.errors import PrecisionError, ProbingError
 from probing.data.corpus import Sentence, Span
 
 if TYPE_CHECKING:
@@ -21,6 +22,18 @@ class Settings:
     start_token: bool = False
     random_seed: int | None = None
     """With a seed, the architecture gets random weights in place of its trained ones."""
+
+
+def check_finite(states: Tensor, settings: Settings) -> None:
+    if states.sum().isfinite():
+        return
+    if settings.precision == "bfloat16":
+        raise PrecisionError(
+            "The model gave values that are not finite in bfloat16. Use --precision float32."
+        )
+    raise ProbingError(
+        "The model gave values that are not finite. Check that its weights are sound."
+    )
 
 
 class Tokens(NamedTuple):

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from probing.core.errors import ProbingError
+from probing.core.errors import PrecisionError, ProbingError
 from probing.data.corpus import Sentence, Span, Spans
 from probing.models import hardware
-from probing.models.encoder import Encoder
+from probing.models.encoder import Encoder, check_finite
 from probing.models.families import LOCK
 
 BATCH_PIECES = {"cpu": 1024, "mps": 4096, "cuda": 16384}
@@ -67,6 +67,10 @@ class Extraction:
                 vectors = self._vectors(batch)
             except (RuntimeError, MemoryError) as error:
                 if not hardware.out_of_memory(error):
+                    if self.encoder.settings.precision == "bfloat16":
+                        raise PrecisionError(
+                            f"The model fails in bfloat16 ({error}). Use --precision float32."
+                        ) from error
                     raise
                 if len(batch) == 1:
                     raise ProbingError(
@@ -75,6 +79,7 @@ class Extraction:
                     ) from None
                 budget = len(batch) * (longest + 1) // 2
                 continue
+            check_finite(vectors, self.encoder.settings)
             yield batch, vectors
             start += len(batch)
 

@@ -15,7 +15,7 @@ from torch import nn
 from probing.core import files
 from probing.core.errors import ProbingError
 from probing.core.progress import Progress
-from probing.models import pretrained
+from probing.models import adapters, parts, pretrained
 from probing.models.encoder import Encoder, Settings
 from probing.models.families.memory import InMemory
 from probing.models.transformer import TransformerEncoder
@@ -28,7 +28,8 @@ class GivenModel(InMemory):
     """A transformers model. It is only ever read: everything runs on a copy of its modules."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._adapted = hasattr(model, "peft_config")
+        adapter_configs = list(getattr(model, "peft_config", {}).values())
+        self._adapted = bool(adapter_configs)
         if hasattr(model, "get_base_model"):
             model = model.get_base_model()  # PEFT has put its adapters inside that.
         if not isinstance(model, transformers.PreTrainedModel):
@@ -42,7 +43,9 @@ class GivenModel(InMemory):
                 "tokenizer=AutoTokenizer.from_pretrained(...)."
             )
         super().__init__(f"<{Path(model.name_or_path).name or type(model).__name__}>")
-        pretrained.check_reads_text(self.name[1:-1], model.base_model)
+        parts.probed(self.name[1:-1], model.base_model)
+        for config in adapter_configs:
+            adapters.check_changes_weights(self.name[1:-1], config)
         if any(parameter.is_meta for parameter in model.parameters()):
             raise ProbingError(
                 f"Some weights of {self.name[1:-1]} are offloaded or not loaded. "

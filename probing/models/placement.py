@@ -29,6 +29,13 @@ def cast(network: nn.Module, precision: str) -> None:
                 tensor.data = tensor.data.to(torch.bfloat16 if narrow else torch.float32)
 
 
+def widen(network: nn.Module) -> None:
+    """For a quantised model: its plain weights become float32, and the packed ones stay."""
+    for parameter in network.parameters():
+        if type(parameter) is nn.Parameter and parameter.dtype in (torch.float16, torch.bfloat16):
+            parameter.data = parameter.data.float()
+
+
 def class_with_dtypes(skeleton: Any) -> Any:
     """The skeleton's class, made to read each weight straight into the type that it has there."""
     architecture = type(skeleton)

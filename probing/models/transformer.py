@@ -7,24 +7,21 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from probing.core.errors import ProbingError
+from probing.core.errors import PrecisionError, ProbingError
 from probing.data.corpus import Sentence
-from probing.models import acceleration, blocks, hardware, placement
+from probing.models import acceleration, blocks, hardware, hub_guard, parts, placement, quantisation
 from probing.models.alignment import WordTokenizer
-from probing.models.encoder import Settings, Tokens
+from probing.models.encoder import Settings, Tokens, check_finite
 
-# These report each block's output and then the last one again, normed, but no embeddings.
-_NO_EMBEDDING_STATE = {"mamba", "mamba2", "falcon_mamba", "rwkv"}
+# How far rounding alone moves a layer, as a share of its norm, when a batch changes shape.
+_ROUNDING = {"float32": 1e-4, "bfloat16": 5e-2}
 
 
 class TransformerEncoder:
     def __init__(self, name: str, model: Any, tokenizer: Any, settings: Settings) -> None:
         self.settings = settings
-        self.notes: list[str] = []
-        self.ignores_padding = True
-        if model.config.is_encoder_decoder:
-            model = model.get_encoder()
-            self.notes.append(f"{name} is an encoder-decoder model. Its encoder is probed.")
+        quantised = quantisation.description(model.config) is not None
+        model, self.notes = parts.probed(name, model)
         self._tokenizer = WordTokenizer(tokenizer)
         self._prefix, self._suffix = self._tokenizer.prefix, self._tokenizer.suffix
         if settings.start_token and not self._prefix:
@@ -39,40 +36,77 @@ class TransformerEncoder:
         self._model = model.eval().requires_grad_(False)
         self._blocks: nn.ModuleList | None = None
         try:
-            if not placement.is_spread(model):
+            # Some quantised models refuse to be moved, even to where they are.
+            in_place = quantised and model.device.type == settings.device
+            if not in_place and not placement.is_spread(model):
                 model.to(settings.device)
-            placement.cast(model, settings.precision)
-            self._measure()
+            if quantised:
+                placement.widen(model)
+            else:
+                placement.cast(model, settings.precision)
+            self._measure(name)
         except (RuntimeError, ValueError, TypeError, IndexError, AttributeError) as error:
             if hardware.out_of_memory(error):
                 raise ProbingError(
                     f"{name} does not fit on the {settings.device} device. "
                     "Use --device cpu, or a smaller model."
                 ) from error
+            if settings.precision == "bfloat16" and isinstance(error, RuntimeError | TypeError):
+                raise PrecisionError(
+                    f"{name} fails in bfloat16 ({error}). Use --precision float32."
+                ) from error
             raise ProbingError(
                 f"{name} does not give a vector for each piece of a text ({error}). "
                 "Choose another model."
             ) from error
-        acceleration.accelerate(self._model, settings)
+        if not quantised:
+            acceleration.accelerate(self._model, settings)
         if settings.device == "cpu":
             hardware.rates()  # Later estimates of time read what it saves.
 
     @torch.no_grad()
-    def _measure(self) -> None:
-        """Learn the model's shape and direction by running it: configurations word them freely."""
+    @hub_guard.guarded()
+    def _measure(self, name: str) -> None:
+        """Learn the model's shape and habits by running it: configurations word them freely."""
         a, b = (self._tokenizer.tokenizer.encode(w, add_special_tokens=False)[-1] for w in "ab")
-        inputs = self._inputs([[a, a, a], [a, b, b]])
+        inputs, first = self._inputs([[a, a, a], [a, b, b], [b, b, a]]), len(self._prefix)
         with self._autocast():
-            states = self._every_state(inputs)
-            self._blocks = blocks.find(self._model, inputs, states)
+            reported = self._every_state(inputs)
+            if not reported or any(state.dim() != 3 for state in reported):
+                raise ValueError("its layers are not one vector a piece")
+            self._blocks = blocks.find(self._model, inputs, reported)
+        self.layers = len(reported)
+        states = self._run(inputs, range(self.layers))
         if len({state.shape[:2] for state in states}) > 1:
             raise ValueError("its layers differ in length")
-        self.layers = len(states)
+        for state in states:
+            check_finite(state, self.settings)
         self.hidden_size = max(state.shape[-1] for state in states)
         if any(state.shape[-1] < self.hidden_size for state in states):
             self.notes.append("Narrower layers are padded with zeros, which shrinks their GDV.")
-        one, other = states[-1][:, len(self._prefix)].float()
+        if torch.equal(states[-1][0, first + 2], states[-1][2, first + 2]):
+            # MRA, for one, skips its attention without a compiled kernel.
+            self.notes.append(f"{name} gave a piece the same last layer in two different contexts.")
+        one, other = states[-1][:2, first].float()
         self.left_to_right = bool(torch.allclose(one, other, rtol=1e-4, atol=1e-5))
+        self.ignores_padding = self._ignores_padding(inputs, states, filler=a)
+
+    def _ignores_padding(
+        self, inputs: dict[str, Any], unpadded: Sequence[Tensor], filler: int
+    ) -> bool:
+        """Whether a batch keeps its vectors when masked positions follow it, whatever they hold."""
+        length = inputs["input_ids"].shape[1]
+
+        def padded_with(piece: int) -> Sequence[Tensor]:
+            ids = nn.functional.pad(inputs["input_ids"], (0, 5), value=piece)
+            mask = nn.functional.pad(inputs["attention_mask"], (0, 5))
+            padded = {**inputs, "input_ids": ids, "attention_mask": mask}
+            return [state[:, :length] for state in self._run(padded, range(self.layers))]
+
+        usual = padded_with(self._pad)
+        # Two passes of one shape round alike, so they show a leak that bfloat16's noise would hide.
+        leaks = not _agree(usual, padded_with(filler), 1e-5)
+        return not leaks and _agree(usual, unpadded, _ROUNDING[self.settings.precision])
 
     def tokenize(self, sentences: Sequence[Sentence]) -> list[Tokens]:
         return self._tokenizer.tokenize(sentences)
@@ -84,14 +118,16 @@ class TransformerEncoder:
     def states(
         self, batch: Sequence[Sequence[int]], layers: Sequence[int]
     ) -> tuple[Sequence[Tensor], int]:
-        inputs = self._inputs(batch)
+        return self._run(self._inputs(batch), layers), len(self._prefix)
+
+    def _run(self, inputs: dict[str, Any], layers: Sequence[int]) -> list[Tensor]:
         with self._autocast():
             if self._blocks is None:
                 every = self._every_state(inputs)
                 found = [every[layer] for layer in layers]
             else:
                 found = blocks.states(self._model, self._blocks, inputs, layers)
-        return [state.to(self.settings.device) for state in found], len(self._prefix)
+        return [state.to(self.settings.device) for state in found]
 
     def _autocast(self) -> torch.autocast:
         narrow = self.settings.precision == "bfloat16"
@@ -112,10 +148,12 @@ class TransformerEncoder:
     def _every_state(self, inputs: dict[str, Any]) -> Sequence[Tensor]:
         """All the layers, as the model itself reports them."""
         states: Sequence[Tensor] = self._model(**inputs, output_hidden_states=True).hidden_states
-        if self._model.config.model_type in _NO_EMBEDDING_STATE:
-            embedded = self._model.get_input_embeddings()(inputs["input_ids"])
-            return [embedded, *states[:-2], states[-1]]
         return states
+
+
+def _agree(these: Sequence[Tensor], those: Sequence[Tensor], tolerance: float) -> bool:
+    pairs = ((one.float(), other.float()) for one, other in zip(these, those, strict=True))
+    return all((one - other).norm() <= tolerance * other.norm() for one, other in pairs)
 
 
 def _positions(model: Any, tokenizer: Any) -> int:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from probing.core import files
 from probing.core.errors import ProbingError
@@ -20,8 +21,9 @@ _OFFERED = {
     "distilbert-base-uncased": Outline(7, 768, 268_000_000),
     "xlm-roberta-base": Outline(13, 768, 1_120_000_000),
 }
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
-_VOCABULARY = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin", "adapter_model.*")
+_ADAPTER = "adapter_config.json"
+_VOCABULARY = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.spm", _ADAPTER)
 _COMMIT = re.compile("[0-9a-f]{40}")
 _DEPTH_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
 _SIZE_KEYS = ("hidden_size", "n_embd", "dim", "d_model")
@@ -29,6 +31,14 @@ _SIZE_KEYS = ("hidden_size", "n_embd", "dim", "d_model")
 
 def _matching(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
     return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.is_file()})
+
+
+def _read_json(folder: Path | None, name: str) -> dict[str, Any]:
+    """Empty if the file is absent or damaged, which loading reports."""
+    try:
+        return dict(json.loads((folder / name).read_bytes())) if folder else {}
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 class HuggingFace(Model):
@@ -58,36 +68,63 @@ class HuggingFace(Model):
         snapshot = cached / "snapshots" / revision
         return snapshot if _matching(snapshot, _WEIGHTS) else None
 
-    def read_fingerprint(self) -> str | None:
+    def _folder(self) -> Path | None:
+        """Where its files are. A model from the hub stays with the commit that was first seen."""
         if self._local:
-            return files.digest_files(_matching(Path(self.name), _WEIGHTS + _VOCABULARY))
-        snapshot = self._snapshot(self._fingerprint or self._revision)
-        return snapshot.name if snapshot else None
+            return Path(self.name)
+        return self._snapshot((self._fingerprint or "").partition("+")[0] or self._revision)
+
+    def _base(self) -> "HuggingFace | None":
+        """The model that it changes, if it is a PEFT adapter."""
+        adapter = _read_json(self._folder(), _ADAPTER)
+        name, revision = adapter.get("base_model_name_or_path"), adapter.get("revision")
+        if not name or not isinstance(name, str):
+            return None
+        return HuggingFace(f"{name}@{revision}" if revision and not os.path.isdir(name) else name)
+
+    def _own_fingerprint(self) -> str | None:
+        folder = self._folder()
+        if folder is None:
+            return None
+        if self._local:
+            return files.digest_files(_matching(folder, _WEIGHTS + _VOCABULARY))
+        return folder.name
+
+    def read_fingerprint(self) -> str | None:
+        own, base = self._own_fingerprint(), self._base()
+        if base is None:
+            return own
+        of_base = base._own_fingerprint()
+        return f"{own}+{of_base}" if of_base else None
 
     @property
     def commit(self) -> str | None:
-        return None if self._local else self.fingerprint
+        if self._local or self.fingerprint is None:
+            return None
+        return self.fingerprint.partition("+")[0]
 
     @property
     def title(self) -> str:
         return Path(self.name).name if Path(self.name).is_absolute() else self.name
 
     def outline(self) -> Outline | None:
-        folder = Path(self.name) if self._local else self._snapshot(self._revision)
+        model = self._base() or self
+        folder = model._folder()
         if folder is None:
-            return _OFFERED.get(self._repository)
+            return _OFFERED.get(model._repository)
+        config = _read_json(folder, "config.json")
+        config = config.get("text_config") or config
         try:
-            config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
             depth = next(config[key] for key in _DEPTH_KEYS if key in config)
             hidden_size = next(config[key] for key in _SIZE_KEYS if key in config)
             return Outline(int(depth) + 1, int(hidden_size))
-        except (OSError, ValueError, TypeError, StopIteration):
+        except (ValueError, TypeError, StopIteration):
             return None
 
     def load(self, settings: Settings, progress: Progress) -> Encoder:
         if not self._local:
             self._refuse_paths()
-        at_hand = self._local or self.commit is not None
+        at_hand = self.fingerprint is not None
         progress(f"{'Loading' if at_hand else 'Downloading'} {self.title}", 0, 0)
         from probing.models.pretrained import Checkpoint, load_pretrained
         from probing.models.transformer import TransformerEncoder
