@@ -51,7 +51,7 @@ def inject(name: str, network: Any, config: Any, weights_file: Path) -> None:
     config.modules_to_save = None  # Their trained weights then replace the network's own.
     before = {id(parameter) for parameter in network.parameters()}
     peft.inject_adapter_in_model(config, root)
-    report = peft.set_peft_model_state_dict(root, weights)
+    report: Any = peft.set_peft_model_state_dict(root, weights)
     added = {key for key, parameter in root.named_parameters() if id(parameter) not in before}
     unfilled = [key.removeprefix(f"{body}.") for key in added.intersection(report.missing_keys)]
     unplaced = [key for key in report.unexpected_keys if hasattr(root, key.partition(".")[0])]
