@@ -10,6 +10,7 @@ from accelerate.utils import get_max_memory
 from torch import nn
 
 from probing.core.errors import ProbingError
+from probing.models import hardware
 from probing.models.encoder import Settings
 
 _USABLE_SHARE = 0.85
@@ -26,6 +27,13 @@ def cast(network: nn.Module, precision: str) -> None:
         for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
             if tensor.is_floating_point():
                 tensor.data = tensor.data.to(torch.bfloat16 if narrow else torch.float32)
+
+
+def widen(network: nn.Module) -> None:
+    """For a quantised model: its plain weights become float32, and the packed ones stay."""
+    for parameter in network.parameters():
+        if type(parameter) is nn.Parameter and parameter.dtype in (torch.float16, torch.bfloat16):
+            parameter.data = parameter.data.float()
 
 
 def class_with_dtypes(skeleton: Any) -> Any:
@@ -62,7 +70,9 @@ def device_map(name: str, skeleton: Any, settings: Settings) -> dict[str, Any]:
     if settings.device != "cuda":
         check_memory(name, skeleton)
         return {"": settings.device}
-    return spread(name, skeleton, get_max_memory())
+    free = get_max_memory()
+    broken = {card for card in free if isinstance(card, int) and hardware.fault(f"cuda:{card}")}
+    return spread(name, skeleton, {place: free[place] for place in free if place not in broken})
 
 
 def spread(name: str, skeleton: Any, free: dict[int | str, int]) -> dict[str, Any]:
