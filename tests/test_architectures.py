@@ -184,3 +184,14 @@ def test_a_forward_that_the_user_replaced_still_runs(model, monkeypatch):
     network, tokenizer = loaded(model("bert")), tokenizer_of(model("bert"))
     network.encoder.layer[0].output.dense.forward = lambda x: x[..., :32]
     assert not np.allclose(embed(network, tokenizer=tokenizer), embed(model("bert")), atol=1e-3)
+
+
+def test_automatic_bfloat16_falls_back_to_float32_with_a_note(home, model, monkeypatch):
+    monkeypatch.setattr(hardware, "_has_bfloat16", lambda device: True)
+    options = {"limit": 40, "layers": [1], "device": "cpu", "progress": False}
+    result = probing.run("pos", model("deberta"), "starter", **options)
+    assert result.info.precision == "float32"
+    assert result.info.kernel == hardware.kernel(hardware.choose("cpu", "float32"))
+    assert any("ran in float32" in warning for warning in result.warnings)
+    with pytest.warns(UserWarning, match="ran in float32"):
+        probing.embed(["Dogs bark."], model("deberta"), precision="auto", device="cpu")

@@ -13,7 +13,7 @@ from probing.api import arguments, requests
 from probing.api.arguments import Name
 from probing.api.result import RunResult
 from probing.core import terminal
-from probing.core.errors import ProbingError, disk_faults
+from probing.core.errors import PrecisionError, ProbingError, disk_faults
 from probing.core.spec import RunSpec
 from probing.data.corpus import Corpus, Units
 from probing.data.given import GivenLabels
@@ -152,11 +152,21 @@ def embed(
 
     from probing.models import hardware
     from probing.runs.vectors import ModelSource
+    from probing.runs.work import IN_FLOAT32
 
-    with disk_faults():
-        settings = hardware.choose(device, precision, start_token)
+    def arrays(chosen: str) -> list[NDArray[np.float32]]:
+        settings = hardware.choose(device, chosen, start_token)
         source = ModelSource(arguments.model(model, tokenizer), settings, pooling)
-        return [vectors.numpy() for vectors in source.extraction(Units(corpus), None).arrays()]
+        with disk_faults():
+            return [x.numpy() for x in source.extraction(Units(corpus), None).arrays()]
+
+    for note in hardware.device_notes(device):
+        warnings.warn(note, stacklevel=2)
+    try:
+        return arrays(precision)
+    except PrecisionError:
+        warnings.warn(IN_FLOAT32, stacklevel=2)
+        return arrays("float32")
 
 
 def gdv(points: ArrayLike, labels: ArrayLike, *, seed: int = 0) -> float:

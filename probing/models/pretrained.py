@@ -125,6 +125,8 @@ def _load_whole(
         dtype=torch.float32,
         device_map=device_map,
         use_kernels=False,
+        # Mapped weights would change under a run when their folder is saved again.
+        disable_mmap=settings.device == "cpu" and os.path.isdir(name),
         output_loading_info=True,
         **options,
     )

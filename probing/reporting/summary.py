@@ -20,9 +20,23 @@ def heading(result: Run) -> str:
     return f"{title}: {names.subject(result)} ({sizes} {names.item(result)}s)"
 
 
+def _outdated(result: Run) -> str:
+    """What an earlier method got wrong in this run's scores, if anything."""
+    published = result.spec.chosen.get("recipe") == "published"
+    if result.info.method > 2:
+        return ""
+    if published and result.spec.task in ("distance", "depth"):
+        return "trained at a rate that never fell"
+    if not published and any(score.probe == "svm" for score in result.rows):
+        return "its SVM has a penalised intercept"
+    return ""
+
+
 def provenance(result: Run) -> str:
     info = result.info
     text = f"{info.device}, {info.precision}, seed {result.spec.seed}, {info.created[:10]}"
+    if outdated := _outdated(result):
+        text += f"; {outdated}, which has since been corrected: run it again"
     if info.model.commit:
         text += f", commit {info.model.commit[:7]}"
     if info.further_data:

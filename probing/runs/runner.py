@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from probing.core import files
-from probing.core.errors import disk_faults
+from probing.core.errors import PrecisionError, disk_faults
 from probing.core.progress import Progress, silent
 from probing.core.scores import Metric, Outcome
 from probing.runs import cache, lookup, store
@@ -59,7 +59,11 @@ def _compute(
     from probing.runs.work import Work
 
     work = Work(request, experiment.metrics[0], progress, watch)
-    outcome = experiment.compute(work)
+    try:
+        outcome = experiment.compute(work)
+    except PrecisionError:
+        work = Work(request, experiment.metrics[0], progress, watch, overflowed=True)
+        outcome = experiment.compute(work)
     undeclared = {score.metric for score in outcome.scores} - {m.name for m in experiment.metrics}
     if undeclared := undeclared | (outcome.tables.keys() - set(experiment.tables)):
         raise TypeError(f"{type(experiment).__name__} does not declare {sorted(undeclared)}.")

@@ -135,11 +135,6 @@ class ModelSource:
 def _narrowed(vectors: Tensor) -> list[NDArray[np.floating]]:
     """Each layer of a batch on the CPU, in float16 unless its values exceed that."""
     peaks = vectors.abs().amax((1, 2)).cpu()
-    if not peaks.isfinite().all():
-        raise ProbingError(
-            "The model gave values that are not finite. Try --precision float32, "
-            "and check that its weights are sound."
-        )
     fitting = (peaks <= torch.finfo(torch.float16).max).tolist()
     return [
         (layer.half() if fits else layer).cpu().numpy()

@@ -28,6 +28,8 @@ from probing.runs.result import Run
 Step = Callable[..., Outcome]
 """Called with one layer of each corpus, as (vectors, hidden size) tensors on the run's device."""
 
+IN_FLOAT32 = "The model fails in bfloat16, so it ran in float32."
+
 _LIBRARIES = (
     "probing-lab",
     "torch",
@@ -46,11 +48,14 @@ class Work:
         metric: Metric,
         progress: Progress,
         watch: Callable[[Run], None] | None,
+        overflowed: bool = False,
     ) -> None:
-        """`metric` is the one that chooses the best layer."""
+        """`metric` chooses the best layer. `overflowed` says that bfloat16 was tried in vain."""
         self.spec, self.progress = request.spec, progress
         self._request, self._metric, self._watch = request, metric, watch
-        precision = self.spec.precision if request.model.mixed_precision else "float32"
+        mixed = request.model.mixed_precision and not overflowed
+        precision = self.spec.precision if mixed else "float32"
+        self._notes = hardware.device_notes(self.spec.device) + [IN_FLOAT32] * overflowed
         self._settings = hardware.choose(self.spec.device, precision, self.spec.start_token)
         self._seconds = {"extract": 0.0, "probe": 0.0}
         self._corpora: list[Corpus] = []
@@ -157,6 +162,7 @@ class Work:
         first = split_entry(self.spec.datasets[0])[0] if len(self.spec.datasets) > 1 else ""
         warnings = [
             *outcome.warnings,
+            *self._notes,
             model.notice,
             *model_notes(model.name, self._facts[0], first),
         ]
@@ -202,6 +208,7 @@ class Work:
             versions=_versions(),
             device=hardware.describe(self._settings.device),
             precision=self._settings.precision,
+            kernel=hardware.kernel(self._settings),
         )
 
 
