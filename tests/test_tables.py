@@ -117,7 +117,8 @@ def test_columns_are_found_among_others(tmp_path: Path, text: str, label: str) -
 
 def test_unclear_columns_are_listed_and_can_be_chosen(tmp_path: Path) -> None:
     path = save(tmp_path, separated([["Review", "mood"], *ROWS]))
-    assert guess_columns(read_table(path)) == Columns(word="", split="", group="")
+    guessed = guess_columns(read_table(path))
+    assert (guessed.text, guessed.label) == (None, None)
     with pytest.raises(ProbingError, match=r"'Review', 'mood'.*--text-column and --label-column"):
         read_labelled(path)
     with pytest.raises(ProbingError, match=r"no column 'tone'.*'mood'.*--label-column"):
@@ -196,7 +197,7 @@ REFUSED: dict[str, str | bytes] = {
     "no rows below": "text,label\n",
     "is not a table": "Just prose.\nMore of it.\n",
     "not a text file": b"\x89PNG\0\0\1\2\0\0",
-    r"\.xls\).*Save it as \.xlsx": b"\xd0\xcf\x11\xe0" + bytes(60),
+    r"cannot be read as a workbook.*Save it as \.xlsx": b"\xd0\xcf\x11\xe0" + bytes(60),
     "no Excel workbook": zipped("content.xml", b"<a/>"),
     "damaged workbook": workbook(CLEAN)[:900],
     "line 2: expected 2 cells, but found 3": "text,label\nWell, yes,x\n" + FILLER,

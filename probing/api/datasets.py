@@ -1,6 +1,7 @@
 """From a dataset's name or path to the dataset."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from probing.core.errors import ProbingError
@@ -20,6 +21,16 @@ def absolute(data: str) -> str:
     """A name as it is, and a path so that it holds in any working folder."""
     path = os.path.expanduser(data)
     return os.path.abspath(path) if not is_name(data) and os.path.exists(path) else data
+
+
+def shadowed(names: Iterable[str]) -> list[str]:
+    """A note on each dataset's name that is also a file or folder in the working folder."""
+    return [
+        f"{name} is read as the dataset of that name, not as the "
+        f"{'folder' if os.path.isdir(name) else 'file'} here. To read yours, write ./{name}"
+        for name in dict.fromkeys(names)
+        if is_name(name) and os.path.exists(name) and Path(name).resolve() != resolve(name).local
+    ]
 
 
 def resolve(data: str) -> Dataset:

@@ -10,7 +10,7 @@ from probing.api import datasets, fetching
 from probing.cli import options, output
 from probing.core import terminal
 from probing.core.errors import ProbingError
-from probing.data import saved, splits
+from probing.data import overview, saved
 from probing.studies.verbs import mining
 
 
@@ -24,7 +24,7 @@ def data() -> None:
 @options.columns
 @options.as_json
 def check(path: str, as_json: bool, **columns: Any) -> None:
-    """Read a treebank or a table, and say what it holds."""
+    """Read a treebank or a table, and show what a run will see."""
 
     gc.disable()  # The collector would spend a third of the time on objects that all stay.
     try:
@@ -32,17 +32,33 @@ def check(path: str, as_json: bool, **columns: Any) -> None:
     finally:
         gc.enable()
     labels = dict(corpus.labels().most_common())
-    warnings = [*corpus.warnings, *splits.overlaps(corpus)]
+    seen = overview.of(corpus)
+    warnings = [*datasets.shadowed([path]), *seen.warnings]
     output.warn(warnings)
-    counts = {"format": corpus.format, "sentences": len(corpus.sentences), "words": corpus.words}
     if as_json:
-        output.as_json({**counts, "labels": labels, "warnings": warnings})
+        output.as_json(
+            {
+                "format": corpus.format,
+                "sentences": len(corpus.sentences),
+                "words": corpus.words,
+                "columns": dict(corpus.columns),
+                "splits": seen.splits,
+                "labels": labels,
+                "warnings": warnings,
+            }
+        )
         return
     origin = ", model-labelled" if corpus.model_labelled else ""
     output.say(
         f"{corpus.format}: {len(corpus.sentences):,} sentences, {corpus.words:,} words{origin}\n"
     )
+    output.table(["Column", "Read as"], seen.columns)
+    for note in seen.division:
+        output.say(note + "\n")
+    if seen.splits:
+        output.table(["Split", "Sentences"], seen.splits.items())
     output.table(["Label", "Count"], labels.items())
+    output.table(overview.ROW_HEADER, seen.rows)
 
 
 @data.command("list")

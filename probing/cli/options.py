@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from probing.core import options
-from probing.core.spec import Columns, ColumnsOption, RunSpec
+from probing.core.spec import PARTS, Columns, ColumnsOption, RunSpec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -37,9 +37,12 @@ def flags(option: options.Option[Any], note: str = "") -> Callable[[Command], Co
 
 
 def columns(command: Command) -> Command:
-    for part in reversed(Columns.model_fields):
+    about = "A table's first line is a row. Its columns are then named 1, 2, 3…"
+    command = click.option("--no-header", is_flag=True, help=about)(command)
+    command = click.option("--sheet", metavar="NAME", help="A workbook's sheet.")(command)
+    for part, content in reversed(PARTS.items()):
         optional = "" if part in ("text", "label") else " '' for none."
-        about = f"A table's {part} column, in place of the guess.{optional}"
+        about = f"A table's column with {content}.{optional}"
         command = click.option(f"--{part}-column", metavar="NAME", help=about)(command)
     return command
 
@@ -53,4 +56,5 @@ seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show
 
 def take_columns(arguments: dict[str, Any]) -> Columns:
     """Remove the column flags from a command's arguments."""
-    return Columns(**{part: arguments.pop(f"{part}_column") for part in Columns.model_fields})
+    parts = {part: arguments.pop(f"{part}_column") for part in PARTS}
+    return Columns(**parts, sheet=arguments.pop("sheet"), no_header=arguments.pop("no_header"))

@@ -18,16 +18,51 @@ RESERVED_SPLITS = ("train", "dev", "test", "cv", "all")
 """These have their own meaning in the scores, so no dataset may go by them there."""
 
 
-class Columns(BaseModel):
-    """Which column of a table plays which part. None: guess it. "": the table has none."""
+PARTS = {
+    "text": "the sentence",
+    "label": "the label",
+    "word": "the marked word",
+    "index": "the marked word's place among the space-separated tokens, from 0",
+    "start": "the offset of the marked word's first character, from 0",
+    "end": "the offset after the marked word's last character",
+    "split": "the split",
+    "group": "the group, which is kept on one side of a split",
+    "particle": "a multi-word verb's particle",
+    "object": "a multi-word verb's object",
+}
+"""What a table's column can hold, by the field of `Columns` that names it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+_ALWAYS_HASHED = {"text", "label", "word", "split", "group"}
+
+
+class Columns(BaseModel):
+    """Where a table is in its file, and which of its columns plays which part.
+
+    For a part, None means that it is guessed, and "" that the table has none.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     text: str | None = None
     label: str | None = None
     word: str | None = None
     split: str | None = None
     group: str | None = None
+    index: str | None = None
+    start: str | None = None
+    end: str | None = None
+    particle: str | None = None
+    object: str | None = None
+    sheet: str | None = None
+    no_header: bool = False
+
+    def parts(self) -> dict[str, str]:
+        """The parts that are not left to the guess, each with its column or with ""."""
+        return self.model_dump(include=set(PARTS), exclude_none=True)
+
+    def hashed(self) -> dict[str, Any]:
+        """What a fingerprint holds. Defaults of later fields stay out, so that it never moves."""
+        return self.model_dump(include=_ALWAYS_HASHED) | self.model_dump(exclude_defaults=True)
 
 
 class ColumnsOption(Option[Columns]):
@@ -42,8 +77,12 @@ class ColumnsOption(Option[Columns]):
         return super().parse(value)
 
     def arguments(self, value: Columns) -> list[str]:
-        chosen = self.to_json(value).items()
-        return [f"--{part}-column {shlex.quote(name)}" for part, name in chosen]
+        flags = [f"--{part}-column {shlex.quote(name)}" for part, name in value.parts().items()]
+        if value.sheet is not None:
+            flags.append(f"--sheet {shlex.quote(value.sheet)}")
+        if value.no_header:
+            flags.append("--no-header")
+        return flags
 
 
 @dataclass(frozen=True)
@@ -88,6 +127,9 @@ class RunSpec:
         for name, value in [("task", task), ("model", model), *(("data", d) for d in datasets)]:
             if not isinstance(value, str) or not value:
                 raise ProbingError(f"{name} cannot be {value!r}. Give a name or a path.")
+        # Like their flags, these two can be given beside the columns.
+        if layout := {name: given.pop(name) for name in ("sheet", "no_header") if name in given}:
+            given["columns"] = cls.columns.parse(given.get("columns", {})).model_dump() | layout
         chosen = options.normalised(given, options.declared(cls))
         return cls(task, model, tuple(map(str, datasets)), experiment, chosen)
 

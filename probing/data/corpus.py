@@ -55,13 +55,17 @@ def spaced(words: Sequence[str]) -> Sentence:
 class Corpus:
     name: str
     format: str
-    """conllu, csv, tsv, xlsx, jsonl, senteval, memory (a DataFrame) or vectors (no text)."""
+    """conllu, for all its family; a table's `Format`; or vectors, which have no text."""
     sentences: tuple[Sentence, ...]
     warnings: tuple[str, ...] = ()
     model_labelled: bool = False
     credit: str = ""
     fingerprint: str = ""
     """The hash of the files as they were read."""
+    header: tuple[str, ...] = ()
+    """The names of the file's columns. Of several files, the first one's."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column that each part, such as the text or the label, was read from."""
 
     @property
     def words(self) -> int:
@@ -81,6 +85,17 @@ class Corpus:
         relations = {relation for s in self.sentences for relation in s.relations} - {"_"}
         features = sorted(name for name, count in values.items() if count > 1)
         return ["deprel", *features] if len(relations) > 1 else features
+
+    def bare_features(self) -> str:
+        """What to say of a FEATS column that has no Name=Value pair, or else ""."""
+        filled = [(s, bundle) for s in self.sentences for bundle in s.features if bundle != "_"]
+        if not filled or any("=" in bundle for _, bundle in filled):
+            return ""
+        sentence, bundle = filled[0]
+        return (
+            f"FEATS lacks Name=Value pairs, so no feature can be probed: the sentence at "
+            f"{sentence.place} has {bundle[:40]!r}. Write features as in Number=Plur|Case=Acc."
+        )
 
     def offers(self) -> frozenset[str]:
         """What the data has, in the words that tasks use to say what they need."""

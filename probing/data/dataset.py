@@ -41,7 +41,7 @@ class Dataset:
             return files.digest([remote.sha256 for remote in self.remotes])
         content = reading.data_files(self.local)
         names = [path.name for path in content] if len(content) > 1 else []
-        return files.digest(files.digest_files(content), names, self.columns.model_dump())
+        return files.digest(files.digest_files(content), names, self.columns.hashed())
 
     def fetch(self, progress: Progress = silent) -> list[Path]:
         if self.local is not None:
@@ -55,7 +55,7 @@ class Dataset:
 
         Data that is not for `training` may have a single class, or a class of one.
         """
-        asked = (columns or Columns()).model_dump(exclude_none=True)
+        asked = (columns or Columns()).model_dump(exclude_defaults=True)
         before = self.fingerprint()
         corpus = self._read(self.columns.model_copy(update=asked), progress, training)
         after = self.fingerprint()

@@ -47,6 +47,12 @@ def _frame(data: Any) -> pd.DataFrame:
     return frame
 
 
+def _in_python(message: str) -> str:
+    """A reader's message, with arguments in place of the command line's flags."""
+    message = re.sub(r'--(\w+)-column ""', r"columns={'\1': ''}", message)
+    return re.sub(r"--(\w+)-column", r"columns={'\1': …}", message)
+
+
 @dataclass(frozen=True)
 class GivenTable(Dataset):
     table: Table = field(kw_only=True)
@@ -78,11 +84,10 @@ class GivenTable(Dataset):
 
     def _read(self, columns: Columns, progress: Progress, training: bool) -> Corpus:
         try:
-            return corpus_of(self.table, columns, training)
+            corpus = corpus_of(self.table, columns, training)
         except ProbingError as refusal:
-            # The readers name the command line's flags.
-            message = re.sub(r'--(\w+)-column ""', r"columns={'\1': ''}", str(refusal))
-            raise ProbingError(re.sub(r"--(\w+)-column", r"columns={'\1': …}", message)) from None
+            raise ProbingError(_in_python(str(refusal))) from None
+        return replace(corpus, warnings=tuple(map(_in_python, corpus.warnings)))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from probing.core.spec import Columns
 from probing.data.dataset import Dataset
 from probing.data.readers import reading
 
-FORMAT = 1
+FORMAT = 2
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 
 
@@ -38,11 +38,9 @@ def check_name(name: str, reserved: Collection[str]) -> None:
         raise ProbingError(f"There is a dataset called {name} already. Choose another name.")
 
 
-def save(name: str, source: Path, columns: Columns, reserved: Collection[str]) -> Dataset:
-    """Keep a copy of the file, byte for byte, with the chosen columns."""
+def _record(source: Path, file: str, columns: Columns) -> dict[str, object]:
     corpus = reading.read_path(source, columns)
-    file = re.sub(r"[^\w.-]", "_", source.name)[-80:].lstrip(".")
-    record = {
+    return {
         "format": FORMAT,
         "file": file,
         "columns": columns.model_dump(),
@@ -50,12 +48,28 @@ def save(name: str, source: Path, columns: Columns, reserved: Collection[str]) -
         "sentences": len(corpus.sentences),
         "words": corpus.words,
     }
+
+
+def save(name: str, source: Path, columns: Columns, reserved: Collection[str]) -> Dataset:
+    """Keep a copy of the file, byte for byte, with the chosen columns."""
+    file = re.sub(r"[^\w.-]", "_", source.name)[-80:].lstrip(".")
+    record = _record(source, file, columns)
     with disk_faults(), files.lock("datasets"):
         check_name(name, reserved)
         with files.atomic(root() / name) as temporary:
             (temporary / "data").mkdir(parents=True)
             shutil.copyfile(source, temporary / "data" / file)
             files.write_json(temporary / "dataset.json", record)
+    return read(name)
+
+
+def change(name: str, columns: Columns) -> Dataset:
+    """Read a saved file with other columns from now on. Its earlier runs stay as they are."""
+    with disk_faults(), files.lock("datasets"):
+        if not exists(name):
+            raise ProbingError("The dataset has been deleted. Upload its file again.")
+        (source,) = read(name).fetch()
+        files.write_json(root() / name / "dataset.json", _record(source, source.name, columns))
     return read(name)
 
 
@@ -81,4 +95,5 @@ def read(name: str) -> Dataset:
 def delete(name: str) -> None:
     if name not in names():
         raise ProbingError(f"There is no saved dataset {name!r}, so nothing was deleted.")
-    files.remove(root() / name)
+    with files.lock("datasets"):
+        files.remove(root() / name)

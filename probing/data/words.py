@@ -5,10 +5,12 @@ import regex
 from probing.data.corpus import Sentence
 
 _KEPT_PREFIXES = "e|co|re|de|un|bi|ex|pre|pro|non|mid|mis|sub|anti|post|semi|vice|multi|inter|over"
-_ABBREVIATIONS = (
-    "Mrs?|Ms|Dr|Prof|Sr|Jr|St|Mt|Inc|Ltd|Corp|Co|vs|Gen|Sen|Rep|Gov|Capt|Sgt|Lt|Col|Rev"
-    "|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|etc|approx"
+TITLES = "Mrs?|Ms|Dr|Prof|Sr|Jr|St|Mt|vs|Gen|Sen|Rep|Gov|Capt|Sgt|Lt|Col|Rev"
+"""The abbreviations that a name follows, so that no sentence ends with them."""
+ABBREVIATIONS = (
+    f"{TITLES}|Inc|Ltd|Corp|Co|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|Fig|etc|approx"
 )
+"""The words that keep their full stop, for dividing text into words and into sentences."""
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 _WORD = regex.compile(
@@ -17,7 +19,7 @@ _WORD = regex.compile(
     | [\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+
     | (?:\p{{L}}\.){{2,8}}(?!\w)(?!\s*$)
     | (?:\p{{L}}\.){{1,8}}\p{{L}}(?=\.\s*$)
-    | (?:{_ABBREVIATIONS}|[A-HJ-Z])\.(?=[\s,])(?!\s*$)
+    | (?:{ABBREVIATIONS}|[A-HJ-Z])\.(?=[\s,])(?!\s*$)
     | \d+(?:[.,:/]\d+)+
     | \d+(?=(?i:am|pm|km|kg|cm|mm|lbs?|ft)\b)
     | (?i:(?:{_KEPT_PREFIXES})-(?=\p{{L}}))?{_LETTER}+(?:['’&]{_LETTER}+|\.(?:com|org|net)\b)*

@@ -21,12 +21,19 @@ class Feature(WordLabelTask):
     def title_in(cls, spec: RunSpec) -> str:
         return f"{cls.title} ({cls.feature.of(spec)})"
 
+    @classmethod
+    def check(cls, corpus: Corpus) -> None:
+        if not corpus.feature_names() and (cause := corpus.bare_features()):
+            raise ProbingError(cause)
+        super().check(corpus)
+
     def __init__(self, corpus: Corpus, spec: RunSpec) -> None:
         asked = Feature.feature.of(spec)
         names = {name.lower(): name for name in corpus.feature_names()}
         if asked.lower() not in names:
             raise ProbingError(
-                f"{corpus.name} has no feature {asked!r} with two values or more. "
+                corpus.bare_features()
+                or f"{corpus.name} has no feature {asked!r} with two values or more. "
                 f"Choose with --feature among: {', '.join(names.values())}."
             )
         self._feature = names[asked.lower()]

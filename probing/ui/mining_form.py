@@ -1,5 +1,6 @@
 """Mining verbs from text into a saved dataset."""
 
+import re
 import uuid
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,19 @@ import streamlit as st
 from probing.api import datasets
 from probing.core import files, paths
 from probing.core.errors import ProbingError
+from probing.data import named
 from probing.reporting.plots.chart import Table
 from probing.runs.jobs import BOARD
 from probing.ui import background, classroom, notices, show, workers
-from probing.ui.uploads import name_box, open_links, stored
+from probing.ui.uploads import (
+    MOST_PER_VERB,
+    VERBS,
+    caught,
+    in_page_words,
+    name_box,
+    open_links,
+    stored,
+)
 
 
 def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, name: str) -> None:
@@ -29,12 +39,21 @@ def _start_mining(uploads: list[Any], path: str, verbs: Any, most: int | None, n
             sources.append(Path(path).expanduser())
         task = partial(workers.mine, sources, name, options, scratch)
         job = background.start(
-            f"mine-{name}", f"Mining {name}", "side", None, task, scratch=scratch
+            f"mine-{name}", f"Mining {named.title(name)}", "side", None, task, scratch=scratch
         )
     except BaseException:
         files.remove(scratch)
         raise
     st.session_state["mining"] = job.key, name
+
+
+def _explained(error: str) -> str:
+    """A refusal of the mined table names a file and columns that the user has never seen."""
+    if refused := re.match(r"mined\.csv(?:, line \d+)?: (.*?)\. [A-Z]", error):
+        cause = refused[1].replace("this row and every other have", "all have")
+        cause = cause.replace("this one row", "one sentence").replace(", from this one on", "")
+        return f"Too few sentences were found for a dataset: {cause}. Mine more text."
+    return in_page_words(error)
 
 
 def mine() -> None:
@@ -46,12 +65,12 @@ def mine() -> None:
     path = "" if classroom.current() else st.text_input("Or a file or folder on this machine")
     left, right = st.columns(2)
     verbs = left.file_uploader(
-        "Your own verbs, in place of the study's 42", help="One a line: give up,phrasal,train"
+        f"{VERBS}, in place of the study's 42", help="One a line: give up,phrasal,train"
     )
     with right:
-        most = st.number_input("Most sentences for a verb", 1, value=None, placeholder="no cap")
+        most = st.number_input(MOST_PER_VERB, 1, value=None, placeholder="no cap")
         name = name_box("my-verbs", "mined-name")
-    with notices.caught():
+    with caught():
         if st.button("Mine", type="primary"):
             _start_mining(uploads, path.strip(), verbs, most, name)
     key, name = st.session_state.get("mining", ("", ""))
@@ -59,10 +78,10 @@ def mine() -> None:
     if job and job.active:
         background.follow(job)
     elif job and job.error:
-        notices.error(job.error)
+        notices.error(_explained(job.error))
     elif job and job.state == "done" and datasets.is_name(name):
         open_links(name)
         for warning in job.value.warnings:
-            notices.warning(warning)
+            notices.warning(in_page_words(warning))
         rows = [(c.verb, c.label, c.split or "", c.sentences) for c in job.value.counts]
         show.table(Table("Sentences found, by verb", ["Verb", "Class", "Split", "Sentences"], rows))

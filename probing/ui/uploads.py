@@ -1,6 +1,8 @@
-"""What the data page's two forms share."""
+"""What the data page's forms share."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,62 @@ import streamlit as st
 
 from probing import experiments
 from probing.api import datasets
+from probing.core.errors import ProbingError
+from probing.data import named
 from probing.data.readers import text
 from probing.ui import classroom, notices, show
+
+BOXES = {
+    "text": "Text",
+    "label": "Label",
+    "word": "Target word",
+    "split": "Split",
+    "group": "Group",
+    "index": "Token index",
+    "start": "Start offset",
+    "end": "End offset",
+    "particle": "Particle",
+    "object": "Object",
+}
+"""The title of the box in which each part's column is chosen."""
+NONE = "(none)"
+SHEET = "Sheet"
+NO_HEADER = "No header row"
+VERBS = "Your own verbs"
+MOST_PER_VERB = "Most sentences for a verb"
+
+_CONTROLS = {
+    **{f'--{part}-column ""': f"{NONE} in the box “{title}”" for part, title in BOXES.items()},
+    **{f"--{part}-column": f"the box “{title}”" for part, title in BOXES.items()},
+    "--sheet": f"the box “{SHEET}”",
+    "--no-header": f"the switch “{NO_HEADER}”",
+    "--verbs": f"“{VERBS}”",
+    "--max-per-verb": f"“{MOST_PER_VERB}”",
+}
+
+
+def in_page_words(message: object) -> str:
+    """A message with the page's controls in place of flags, and names as their owner gave them."""
+    words = str(message).replace(classroom.upload_prefix(), "")
+    for flag, control in _CONTROLS.items():
+        words = words.replace(flag, control)
+    return words
+
+
+@contextmanager
+def caught() -> Iterator[None]:
+    """Show a refusal in the page's words, in place of what it cut short."""
+    with notices.caught():
+        try:
+            yield
+        except ProbingError as refusal:
+            raise ProbingError(in_page_words(refusal)) from None
 
 
 def stored(file: Any, folder: Path) -> Path:
     """An upload as a file of its own name, which the readers use in their messages."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / (re.sub(r"[^\w. -]", "_", file.name)[-80:].strip(". ") or "upload")
+    path = folder / (re.sub(r"[^\w. (),'&+-]", "_", file.name)[-80:].strip(". ") or "upload")
     path.write_bytes(file.getbuffer())
     if classroom.current():
         classroom.check_upload(text.unpacked_size(path))
@@ -29,7 +79,7 @@ def name_box(suggestion: str, key: str) -> str:
 
 
 def open_links(name: str) -> None:
-    st.success(notices.text(f"Saved as {name}."))
+    st.success(notices.text(f"Saved as {named.title(name)}."))
     offers = datasets.resolve(name).offers
     fitting = [one for one in experiments.offered() if one.needs <= offers]
     pages = dict.fromkeys(page for experiment in fitting for page in experiment.pages)

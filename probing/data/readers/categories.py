@@ -1,6 +1,7 @@
 """Cells that name a class, a group or a split, in one spelling each."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ SPLITS = {
     **dict.fromkeys(("va", "val", "valid", "validation", "dev", "development"), "dev"),
     **dict.fromkeys(("te", "test", "testing"), "test"),
 }
+_NO_LABEL = {"", "-1", "-1.0", "-100", "?", "-", "_", "na", "n/a", "nan", "none", "null", "unknown"}
 
 
 def unify(cells: Sequence[str]) -> tuple[list[str], list[list[str]]]:
@@ -95,3 +97,37 @@ def splits(cells: Sequence[str], place: Place) -> list[str]:
                 "Use train, dev and test, or remove the split column."
             )
     return names
+
+
+def mistyped_splits(names: Sequence[str], place: Place) -> list[str]:
+    """A warning on each further test set that is a usual split but for punctuation or a swap."""
+    usual = {"".join(sorted(name)): split for name, split in SPLITS.items() if len(name) > 2}
+    warnings = []
+    for name in dict.fromkeys(names):
+        meant = usual.get("".join(sorted(re.sub(r"\W", "", name.casefold()))))
+        if meant and name not in SPLITS:
+            warnings.append(
+                f"{place(names.index(name))}: the split {name!r} is read as a test set of its "
+                f"own. If {meant!r} is meant, correct it. Rows like this: {names.count(name):,}."
+            )
+    return warnings
+
+
+def withheld(parts: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """The splits or files whose labels are all one placeholder, each with that sign in words.
+
+    `parts` names each row's split or file. A value that a labelled part uses is a class.
+    """
+    found: dict[str, set[str]] = defaultdict(set)
+    for part, label in set(zip(parts, labels, strict=True)):
+        found[part].add(fold(label))
+    blank = {part for part, own in found.items() if len(own) == 1 and own <= _NO_LABEL}
+    classes = {label for part, own in found.items() if part not in blank for label in own}
+    if len(classes) < 2:
+        return {}
+    return {
+        part: f"every label is {repr(label) if label else 'empty'}"
+        for part in sorted(blank)
+        for label in found[part] - classes
+        if part.strip() and SPLITS.get(fold(part)) != "train"
+    }

@@ -4,34 +4,39 @@ from collections.abc import Sequence
 
 from probing.core.errors import ProbingError
 from probing.core.spec import Columns
-from probing.data.marks import occurrences
-from probing.data.readers import headers
+from probing.data.marks import stretches
+from probing.data.readers import headers, unread
 from probing.data.readers.cells import unguarded
 from probing.data.readers.tables import Table
 from probing.data.words import split_words
+
+_GUESS = Columns()
 
 
 def named(table: Table, names: Sequence[str]) -> list[str]:
     return [column for column in table.header if headers.key(column) in names]
 
 
-def guess_columns(table: Table) -> Columns:
-    """By name. Text and label are None if unclear; a part that the table lacks is ""."""
-    return _complete(table, {})
+def guess_columns(table: Table, given: Columns = _GUESS) -> Columns:
+    """The user's choices, and the rest by name.
+
+    Text and label are None if unclear, and so are the marked word's index and offsets, which
+    are never guessed. Any other part that the table lacks is "".
+    """
+    chosen = {part: name and _find(table, part, name) for part, name in given.parts().items()}
+    return given.model_copy(update=_guess(table, chosen) | chosen)
 
 
 def choose_columns(table: Table, given: Columns) -> Columns:
     """The user's choices, with a guess for the rest. Text and label are always columns."""
-    chosen = {
-        part: name and _find(table, part, name)
-        for part, name in given.model_dump(exclude_none=True).items()
-    }
-    columns = _complete(table, chosen)
+    columns = guess_columns(table, given)
     if unclear := [part for part in ("text", "label") if not getattr(columns, part)]:
+        if other := unread.format_of_table(table.header):
+            raise unread.refusal(table.name, other)
         raise ProbingError(
             f"{table.name}: it is unclear which column holds the {' and the '.join(unclear)}. "
-            f"{_listing(table)} Choose with {' and '.join(f'--{p}-column' for p in unclear)}, "
-            f"or put a header with {' and '.join(map(repr, unclear))} above the rows."
+            f"{_listing(table)} Choose with {' and '.join(f'--{p}-column' for p in unclear)}."
+            + _other_remedies(table)
         )
     if columns.text == columns.label:
         raise ProbingError(
@@ -41,13 +46,38 @@ def choose_columns(table: Table, given: Columns) -> Columns:
     return columns
 
 
-def _complete(table: Table, chosen: dict[str, str]) -> Columns:
+def lacks_labels(table: Table, given: Columns) -> bool:
+    """Whether the table has its text, but no label column or only an empty one."""
+    names = [headers.key(given.label)] if given.label else [*headers.LABEL, *headers.TARGET]
+    has_text = named(table, [headers.key(given.text)] if given.text else headers.TEXT)
+    return bool(has_text) and not any(_filled(table, column) for column in named(table, names))
+
+
+def header_is_a_row(table: Table) -> bool:
+    """A sign of a file without a header: a column is named as one of its own cells."""
+    if not _has_header_row(table) or named(table, headers.TEXT):
+        return False
+    return any(name in map(str.strip, table.column(name)) for name in table.header)
+
+
+def _has_header_row(table: Table) -> bool:
+    """Whether the columns' names, unless they are mere numbers, came from a row of the file."""
+    return table.format not in ("jsonl", "senteval", "memory") and not all(
+        name.isdecimal() for name in table.header
+    )
+
+
+def _filled(table: Table, column: str) -> bool:
+    return any(map(str.strip, table.column(column)))
+
+
+def _guess(table: Table, chosen: dict[str, str]) -> dict[str, str | None]:
     def free(*names: str) -> list[str]:
         return [column for column in named(table, names) if column not in chosen.values()]
 
     def optional(*choices: list[str]) -> str:
         columns = (column for choice in choices for column in choice)
-        return next((c for c in columns if any(map(str.strip, table.column(c)))), "")
+        return next((c for c in columns if _filled(table, c)), "")
 
     def only(columns: list[str]) -> str | None:
         return columns[0] if len(columns) == 1 else None
@@ -55,24 +85,28 @@ def _complete(table: Table, chosen: dict[str, str]) -> Columns:
     text = chosen.get("text", only(free(*headers.TEXT)))
     labels = free(*headers.LABEL)
     targets = [column for column in free(*headers.TARGET) if optional([column])]
-    words = []
-    if text and (labels or "label" in chosen):
-        words = [column for column in targets if _holds_words(table, column, text)]
-    guessed = {
+
+    def of_the_text(columns: list[str]) -> list[str]:
+        return [column for column in columns if text and _holds_words(table, column, text)]
+
+    words = of_the_text(targets) if labels or "label" in chosen else []
+    return {
         "text": text,
         "label": only(labels + [column for column in targets if column not in words]),
         "word": optional(free("word", "target word"), words),
         "split": optional(free("split", "partition")),
         "group": optional(free("group"), free("verb")),
+        "particle": optional(of_the_text(free("particle"))),
+        "object": optional(of_the_text(free("object"))),
     }
-    return Columns(**(guessed | chosen))
 
 
 def _holds_words(table: Table, column: str, text: str) -> bool:
     """Most rows decide, so that a slip in one is reported by its row."""
-    step = max(len(table.rows) // 50, 1)
-    pairs = list(zip(table.column(text)[::step], table.column(column)[::step], strict=True))
-    found = sum(bool(occurrences(split_words(t[:5000]), unguarded(w))) for t, w in pairs)
+    rows = zip(table.column(text), table.column(column), strict=True)
+    pairs = [(sentence, word) for sentence, word in rows if word.strip()]
+    pairs = pairs[:: max(len(pairs) // 50, 1)]
+    found = sum(bool(stretches(split_words(t[:5000]), unguarded(w))) for t, w in pairs)
     return 2 * found > len(pairs)
 
 
@@ -81,9 +115,18 @@ def _find(table: Table, part: str, name: str) -> str:
     if len(matches) != 1:
         raise ProbingError(
             f"{table.name} has no column {name!r}. {_listing(table)} "
-            f"Choose one with --{part}-column."
+            f"Choose one with --{part}-column.{_other_remedies(table)}"
         )
     return matches[0]
+
+
+def _other_remedies(table: Table) -> str:
+    remedies = ""
+    if others := [repr(title) for title in table.sheets if title != table.sheet]:
+        remedies += f" This is the sheet {table.sheet!r}; --sheet chooses {' or '.join(others)}."
+    if _has_header_row(table) and not named(table, [*headers.TEXT, *headers.LABEL]):
+        remedies += " If those are a row and no header, use --no-header and the columns' numbers."
+    return remedies
 
 
 def _listing(table: Table) -> str:

@@ -1,4 +1,4 @@
-"""CoNLL-U, read and written."""
+"""The CoNLL family of treebanks, read; and CoNLL-U, written."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,61 +7,60 @@ from sys import intern
 from probing.core import limits
 from probing.core.errors import ProbingError
 from probing.data.corpus import Sentence
+from probing.data.readers import layouts
+from probing.data.readers.layouts import ADVICE, Row
 
-Row = tuple[int, list[str]]
-"""A line's number and its ten columns."""
+PARTS = {"word": "FORM", "tag": "UPOS", "features": "FEATS", "head": "HEAD", "relation": "DEPREL"}
+"""The columns that tasks read."""
 
 _SENT_ID = re.compile(r"#\s*sent_id\s*=(.*)")
-_ADVICE = "Correct the line or remove the sentence."
+_COMMENT = re.compile(r"(?i)#\s*(?:sent_id|text ?=|newdoc|global\.columns)")
 
 
 def looks_like_conllu(text: str) -> bool:
     """Whether the text starts as a treebank does, even as a faulty one."""
     for line in text[:200_000].split("\n"):
-        if line.startswith(("# sent_id", "# text =", "# newdoc", "# global.columns")):
+        if _COMMENT.match(line):
             return True
         if line.strip() and not line.startswith("#"):
             fields = line.split("\t") if "\t" in line else line.split()
             first = fields[0] == "1" or fields[0].startswith("1-")
-            return first and len(fields) >= 8 and (fields[6].isdecimal() or fields[6] == "_")
+            return first and layouts.is_word_line(fields)
     return False
 
 
+def header(text: str, name: str) -> tuple[str, ...]:
+    """The columns that the file declares in its opening comments, or else CoNLL-U's."""
+    comments = (line.lstrip("\ufeff ") for line in text[:10_000].split("\n"))
+    return next(filter(None, (layouts.declared(line, name) for line in comments)), layouts.CONLLU)
+
+
 def blocks(lines: Iterable[str], name: str) -> Iterator[tuple[str, list[Row]]]:
-    """Each sentence's sent_id, if it has one, and its word, range and empty-node lines."""
+    """Each sentence's sent_id, if any, and its words, ranges and empty nodes in ten columns."""
     sent_id = ""
-    rows: list[Row] = []
+    names: tuple[str, ...] = ()
+    block: list[tuple[int, str]] = []
     for number, line in enumerate(lines, 1):
         # Files that were joined end to end can have a byte-order mark in the middle.
         line = line.lstrip("\ufeff ")
         if not line or line.isspace():
-            if rows:
-                yield sent_id, rows
-                sent_id, rows = "", []
-        elif line[0] == "#":
+            if block:
+                yield sent_id, layouts.as_conllu(block, names, name)
+                sent_id, block = "", []
+        elif line[0] == "#" and not _starts_with_word(line, names):
             if comment := _SENT_ID.match(line):
                 sent_id = comment[1].strip()
+            names = layouts.declared(line, f"{name}, line {number}") or names
         else:
-            fields = line.rstrip("\t \n").split("\t")
-            if len(fields) != 10:
-                fields = _ten_columns(line.rstrip("\n"), f"{name}, line {number}")
-            rows.append((number, fields))
-    if rows:
-        yield sent_id, rows
+            block.append((number, line))
+    if block:
+        yield sent_id, layouts.as_conllu(block, names, name)
 
 
-def _ten_columns(line: str, place: str) -> list[str]:
-    fields = line.split("\t")
-    if len(fields) == 10:
-        return fields
-    if len(fields) < 3 and len(line.split()) >= 10 and line[0].isdecimal():
-        raise ProbingError(
-            f"{place}: the columns are separated by spaces, but CoNLL-U needs tabs. "
-            "Replace them with tabs."
-        )
-    raise ProbingError(
-        f"{place}: found {len(fields)} tab-separated columns, but CoNLL-U has 10. {_ADVICE}"
-    )
+def _starts_with_word(line: str, names: Sequence[str]) -> bool:
+    """Where FORM is the first column, a word such as #1 is no comment."""
+    first, tab, rest = line.partition("\t")
+    return bool(names and names[0] == "FORM" and tab and rest.strip()) and " " not in first
 
 
 def _number(text: str) -> int | None:
@@ -78,7 +77,7 @@ def sentence_of(
         ident = fields[0]
         if ident == str(len(words) + 1):
             if not fields[1].strip():
-                raise ProbingError(f"{name}, line {number}: FORM is empty. {_ADVICE}")
+                raise ProbingError(f"{name}, line {number}: FORM is empty. {ADVICE}")
             words.append((number, fields))
             continue
         first, last = map(_number, (ident.replace(".", "-", 1).split("-", 1) + [""])[:2])
@@ -91,7 +90,7 @@ def sentence_of(
             ranges.append((first - 1, last, fields))
     place = f"{name}, line {rows[0][0]}"
     if not words:
-        raise ProbingError(f"{place}: the sentence has no words. {_ADVICE}")
+        raise ProbingError(f"{place}: the sentence has no words. {ADVICE}")
     if len(words) > limits.SENTENCE_WORDS:
         raise ProbingError(
             f"{place}: the sentence has {len(words):,} words, and the limit is "
@@ -130,12 +129,12 @@ def _heads(words: Sequence[Row], name: str) -> tuple[int, ...] | None:
         if head is None:
             raise ProbingError(
                 f"{name}, line {number}: HEAD is {value[:20]!r}, which is not a word's number. "
-                + _ADVICE
+                + ADVICE
             )
         if head > len(words):
             raise ProbingError(
                 f"{name}, line {number}: HEAD is {head}, but the sentence has {len(words)} words. "
-                + _ADVICE
+                + ADVICE
             )
         heads.append(head - 1)
     return tuple(heads) if len(heads) == len(words) and _is_tree(heads) else None
@@ -164,6 +163,22 @@ def parse(text: str, name: str, split: str | None = None) -> list[Sentence]:
             "separately. Merge the text in first, as the treebank's README describes."
         )
     return sentences
+
+
+def without_masked(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[str]]:
+    """The sentences that have their text, and a warning that counts the others."""
+    masked = [sentence for sentence in sentences if _is_masked(sentence)]
+    if not masked:
+        return list(sentences), []
+    return [sentence for sentence in sentences if not _is_masked(sentence)], [
+        f"{len(masked):,} of the {len(sentences):,} sentences are skipped, because every FORM is "
+        f"'_', as where text is licensed separately. The first is at {masked[0].place}."
+    ]
+
+
+def _is_masked(sentence: Sentence) -> bool:
+    """A line of real underscores is tagged as punctuation or symbols."""
+    return set(sentence.words) == {"_"} and not set(sentence.tags) <= {"PUNCT", "SYM"}
 
 
 def write(sentences: Iterable[Sentence], comment: str = "") -> str:

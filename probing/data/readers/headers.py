@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from probing.data.readers.delimited import Record
 
@@ -31,7 +31,19 @@ def named_row(rows: Sequence[Record]) -> int | None:
     return None
 
 
-def header_row(rows: Sequence[Record]) -> int:
+def holds(cells: Sequence[str], names: Collection[str]) -> bool:
+    """Whether a row, as the header, would have a column of each of these names."""
+    return set(map(key, names)) <= set(map(key, distinct(cells)))
+
+
+def header_row(rows: Sequence[Record], asked: Collection[str] = ()) -> int:
+    """The row that has the columns `asked` for, if one has; or else the likeliest."""
+    likeliest = _likeliest(rows)
+    candidates = [likeliest, *range(min(len(rows), _TITLE_ROWS))]
+    return next((i for i in candidates if holds(rows[i][1], asked)), likeliest)
+
+
+def _likeliest(rows: Sequence[Record]) -> int:
     """The row with known names, or else the first that is as wide as the data. None is blank."""
     if (named := named_row(rows)) is not None:
         return named

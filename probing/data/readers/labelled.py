@@ -1,17 +1,15 @@
 """A table of labelled sentences, read into a Corpus."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from probing.core import limits
 from probing.core.errors import ProbingError
 from probing.core.spec import Columns
-from probing.data.corpus import Corpus, Sentence, Span, join
-from probing.data.marks import occurrences, verb_marks
-from probing.data.readers import categories
+from probing.data.corpus import Corpus, Sentence
+from probing.data.readers import categories, marking, unread
 from probing.data.readers.cells import unguarded
-from probing.data.readers.columns import choose_columns, guess_columns, named
+from probing.data.readers.columns import choose_columns, guess_columns, header_is_a_row
 from probing.data.readers.tables import Table, read_table
 from probing.data.words import split_words
 
@@ -23,32 +21,35 @@ _WORD_CHARACTERS = 25
 
 def read_labelled(path: Path, columns: Columns = _GUESS, *, whole: bool = True) -> Corpus:
     """Every row, in order. A file that is not the `whole` dataset may have a class of one."""
-    return corpus_of(read_table(path), columns, whole)
+    return corpus_of(read_table(path, columns), columns, whole)
 
 
-def corpus_of(table: Table, columns: Columns, whole: bool) -> Corpus:
-    columns = choose_columns(table, columns)
+def corpus_of(table: Table, given: Columns, whole: bool) -> Corpus:
+    columns = choose_columns(table, given)
+    warnings = [*table.warnings, *_doubts(table, given)]
+    table, notes = _without_unlabelled(table, columns)
     texts = _required(table, columns.text, "text")
     labels, merged = categories.unify(_required(table, columns.label, "label"))
     if whole:
         categories.check_classes(labels, columns.label or "", table.place)
     splits = categories.splits(_optional(table, columns.split, "split"), table.place)
     groups, _ = categories.unify(_optional(table, columns.group, "group"))
-    sentences = [_words(text, table.place(row)) for row, text in enumerate(texts)]
-    marks, repeats = _marks(table, columns, sentences)
+    plain = [_words(text, table.place(row)) for row, text in enumerate(texts)]
+    sentences, about_marks = marking.marked(table, columns, plain)
 
-    warnings = list(table.warnings)
+    warnings += notes + categories.mistyped_splits(splits, table.place)
     if merged:
         examples = "; ".join(" and ".join(repr(s[:40]) for s in same[:3]) for same in merged[:3])
         warnings.append(
             f"{table.name}: labels that differ only by case or spaces were read as one class "
             f"({examples})."
         )
-    if repeats:
+    if whole and len(set(groups)) == 1:
         warnings.append(
-            f"{table.place(repeats[0])}: the target word is in its sentence more than once, and "
-            f"the first is used. Rows like this: {len(repeats):,}."
+            f"{table.name}: every row has the group {groups[0][:40]!r}, which would leave nothing "
+            f"to test on, so the column {columns.group!r} is not used."
         )
+        groups, columns = [], columns.model_copy(update={"group": ""})
     labelled = (
         replace(
             sentence,
@@ -56,11 +57,43 @@ def corpus_of(table: Table, columns: Columns, whole: bool) -> Corpus:
             label=labels[row],
             split=splits[row] if splits else None,
             group=groups[row] if groups else None,
-            marks=marks[row] if marks else {},
         )
         for row, sentence in enumerate(sentences)
     )
-    return Corpus(table.name, table.format, tuple(labelled), tuple(warnings))
+    return Corpus(
+        table.name,
+        table.format,
+        tuple(labelled),
+        (*warnings, *about_marks),
+        header=tuple(table.header),
+        columns={part: column for part, column in columns.parts().items() if column},
+    )
+
+
+def _doubts(table: Table, given: Columns) -> list[str]:
+    """Warnings that the file may not be the table that it is read as."""
+    warnings = []
+    if header_is_a_row(table):
+        warnings.append(
+            f"{table.name}: the header looks like one of the rows, and is not among the data. "
+            "If it is a row, use --no-header and the columns' numbers."
+        )
+    if not given.text and (other := unread.format_of_table(table.header)):
+        warnings.append(f"{table.name} looks like {other}, but only one text a row is read.")
+    return warnings
+
+
+def _without_unlabelled(table: Table, columns: Columns) -> tuple[Table, list[str]]:
+    """The table without any split whose labels are withheld, and a note on each of those."""
+    if not columns.split:
+        return table, []
+    splits, labels = table.column(columns.split), table.column(columns.label or "")
+    hidden = categories.withheld(splits, labels)
+    notes = [
+        f"{table.name}: the split {split!r} is unlabelled ({sign}), so it is left out."
+        for split, sign in hidden.items()
+    ]
+    return table.only([row for row, split in enumerate(splits) if split not in hidden]), notes
 
 
 def _required(table: Table, column: str | None, part: str) -> list[str]:
@@ -74,7 +107,7 @@ def _optional(table: Table, column: str | None, part: str) -> list[str]:
     cells = table.column(column) if column else []
     if not any(map(str.strip, cells)):
         return []
-    categories.refuse_gaps(cells, part, table.place, f', or give --{part}-column "" to use none')
+    categories.refuse_gaps(cells, part, table.place, f', or use none with --{part}-column ""')
     return cells
 
 
@@ -89,50 +122,4 @@ def _words(text: str, place: str) -> Sentence:
     raise ProbingError(
         f"{place}: the text is longer than the limit of {limits.SENTENCE_WORDS:,} words "
         f"({_WORD_CHARACTERS * limits.SENTENCE_WORDS:,} characters). Divide it or remove it."
-    )
-
-
-def _marks(
-    table: Table, columns: Columns, sentences: Sequence[Sentence]
-) -> tuple[list[dict[str, Span]], list[int]]:
-    """Each row's marks, and the rows whose target word could be one of several."""
-    words = [unguarded(cell.strip()) for cell in _optional(table, columns.word, "word")]
-    particles, objects = (_extra(table, name) for name in ("particle", "object"))
-    if words and any(particles):
-        categories.refuse_gaps(particles, "particle", table.place)
-    marks, repeats = [], []
-    for row, word in enumerate(words):
-        sentence, particle, noun = sentences[row], particles[row], objects[row]
-        if particle and (found := verb_marks(sentence, word, particle, noun)):
-            marks.append(found)
-        elif not particle and (spans := occurrences(sentence, word)):
-            exact = [(a, b) for a, b in spans if _spelling(sentence, a, b) == word] or spans
-            marks.append({"word": exact[0]})
-            if len(exact) > 1:
-                repeats.append(row)
-        else:
-            raise _not_found(table.place(row), sentence, word, particle, noun)
-    return marks, repeats
-
-
-def _extra(table: Table, name: str) -> list[str]:
-    found = named(table, [name])
-    cells = table.column(found[0]) if found else [""] * len(table.rows)
-    return [unguarded(cell.strip()) for cell in cells]
-
-
-def _spelling(sentence: Sentence, start: int, stop: int) -> str:
-    return join(sentence.words[start:stop], sentence.spaces[start:stop]).strip()
-
-
-def _not_found(place: str, sentence: Sentence, word: str, particle: str, noun: str) -> ProbingError:
-    for part, phrase in (("target word", word), ("particle", particle), ("object", noun)):
-        if phrase and not occurrences(sentence, phrase):
-            return ProbingError(
-                f"{place}: the {part} {phrase[:40]!r} is not in its sentence, "
-                f"{sentence.text[:80]!r}. Write it as it stands there, as a whole word."
-            )
-    return ProbingError(
-        f"{place}: the particle and the object must come after the verb {word[:40]!r}. "
-        "Correct the row or remove it."
     )

@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
+from probing.data.words import ABBREVIATIONS, TITLES
+
 _BLOCK_LINES = 200
 _STOP = re.compile(r"""(?<![.!?…])[.!?…]++(?:["'”’)\]]| [”)\]])*+(?= |$)""")
 _ENDS = re.compile(r"""[.!?…]["'”’)\] ]*$""")
-_ABBREVIATED = re.compile(
-    r"(?:\b(?i:mrs?|ms|dr|prof|st|mt|jr|sr|vs|gen|sen|rep|gov|capt|sgt|lt|col|rev|fig)"
-    r"|(?<![\w'’])[A-HJ-Z]|\.[a-z]) ?$"
-)
+_ABBREVIATED = re.compile(rf"(?:\b(?i:{TITLES})|(?<![\w'’])[A-HJ-Z]|\.[a-z]) ?$")
+_MAY_END = re.compile(rf"\b(?i:{ABBREVIATIONS}) ?\.$")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ufeff]")
 
 
@@ -44,9 +44,14 @@ def _finished(line: str) -> bool:
     return end is not None and not (end[0] == "." and _ABBREVIATED.search(tail[: end.start()]))
 
 
+def _goes_on(before: str, following: str) -> bool:
+    """After an abbreviation such as Jan. or etc., only a capital starts a new sentence."""
+    return not following.isupper() and bool(_MAY_END.search(before[-10:]))
+
+
 def _unwrapped(block: Sequence[str]) -> Iterator[str]:
     """The block's lines, joined where a sentence runs on from one to the next."""
-    runs_on = [not _finished(line) for line in block[:-1]]
+    runs_on = [not _finished(a) or _goes_on(a, b[0]) for a, b in pairwise(block)]
     if not any(runs_on) or not any(_STOP.search(line) for line in block):
         yield from block
         return
@@ -80,6 +85,8 @@ def sentences_of(paragraph: str) -> Iterator[str]:
         if text[end : end + 3].rstrip() == ' "' and text.count('"', start, end) % 2:
             end += 2
         following = text[end : end + 8].lstrip(" \"'“‘([")[:1]
+        if _goes_on(text[max(start, end - 10) : end], following):
+            continue
         if following.isupper() or following.isdigit() or (lower_case and following.isalpha()):
             yield text[start:end].strip()
             start = end

@@ -1,30 +1,22 @@
 """A file or folder of any supported kind, read into a Corpus."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from probing.core.errors import ProbingError
 from probing.core.spec import Columns
 from probing.data.corpus import Corpus, Sentence
-from probing.data.readers import categories, conllu, text
-from probing.data.readers.labelled import read_labelled
+from probing.data.readers import categories, conllu, folders, text, unread
+from probing.data.readers.columns import lacks_labels
+from probing.data.readers.folders import extension, split_in
+from probing.data.readers.labelled import corpus_of
+from probing.data.readers.tables import read_table
 
-_TREEBANK = (".conllu", ".conll")
+_CONLLU = (".conllu", ".conll")
+_OTHER_TREEBANK = (".conllup", ".conllx", ".cupt", ".conllulex")
 _TABLE = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
-_SPLITS = {"train": "train(?:ing)?", "dev": "dev(?:el)?|val(?:id|idation)?", "test": "test"}
-
-
-def _extension(path: Path) -> str:
-    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
-
-
-def _split_in(name: str) -> str | None:
-    """The last split that a file's name mentions: my-test-data-train.conllu is for training."""
-    words = re.findall("[a-z]+", name.lower())
-    named = [s for word in words for s, pattern in _SPLITS.items() if re.fullmatch(pattern, word)]
-    return named[-1] if named else None
+_OTHER_WORKBOOK = (".xls", ".ods")
 
 
 def data_files(path: Path) -> list[Path]:
@@ -32,14 +24,22 @@ def data_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     present = sorted(p for p in path.iterdir() if p.is_file() and p.name[0] not in ".~")
-    treebanks = [p for p in present if _extension(p) in _TREEBANK]
-    tables = [p for p in present if _extension(p) in _TABLE]
-    plain = [p for p in present if _extension(p) in (".txt", "")]
+
+    def ending(*extensions: str) -> list[Path]:
+        return [p for p in present if extension(p) in extensions]
+
+    tables = ending(*_TABLE)
+    # A workbook beside a table of the same name is what that table was exported from.
+    exported = {table.stem for table in tables}
+    tables += [p for p in ending(*_OTHER_WORKBOOK) if split_in(p.name) and p.stem not in exported]
     found = (
-        treebanks
-        or tables
-        or [p for p in plain if _split_in(p.name)]
-        or [p for p in plain if is_treebank(p)]
+        ending(*_CONLLU)
+        or ending(*_OTHER_TREEBANK)
+        or sorted(tables)
+        or [p for p in ending(".txt", "") if split_in(p.name)]
+        or [p for p in ending(".txt", "") if is_treebank(p)]
+        or ending(*_OTHER_WORKBOOK, ".mrg")
+        or [p for p in present if split_in(p.name)]
     )
     if not found:
         raise ProbingError(
@@ -49,8 +49,11 @@ def data_files(path: Path) -> list[Path]:
     return found
 
 
-def is_treebank(path: Path) -> bool:
-    if _extension(path) in _TREEBANK:
+def is_treebank(path: Path, columns: Columns | None = None) -> bool:
+    # A table without a header may open with 1 and have a number where HEAD would be.
+    if columns and columns.no_header and extension(path) in _TABLE:
+        return False
+    if extension(path) in _CONLLU + _OTHER_TREEBANK:
         return True
     with text.open_bytes(path) as file:
         start = file.read(1 << 16)
@@ -60,33 +63,77 @@ def is_treebank(path: Path) -> bool:
 
 def read_files(name: str, paths: Sequence[Path], columns: Columns, training: bool = True) -> Corpus:
     """Several files are one dataset, whose splits are in their names."""
-    splits = [_split_in(path.name) if len(paths) > 1 else None for path in paths]
-    if "train" in splits and None in splits:
-        raise ProbingError(
-            f"{paths[splits.index(None)].name} does not say which split it is. Put train, dev or "
-            "test in its name, or move it out of the folder."
-        )
-    sentences: list[Sentence] = []
-    warnings: list[str] = []
-    formats = []
-    for path, split in zip(paths, splits, strict=True):
-        if is_treebank(path):
-            content, notes = text.read_text(path)
-            part = Corpus(name, "conllu", tuple(conllu.parse(content, path.name, split)), (*notes,))
+    splits = folders.splits_of(paths)
+    parts: dict[Path, Corpus] = {}
+    unlabelled: dict[Path, str] = {}
+    for path, split in splits.items():
+        if is_treebank(path, columns):
+            parts[path] = _treebank(path)
+            continue
+        table = read_table(path, columns)
+        if "train" in splits.values() and split != "train" and lacks_labels(table, columns):
+            unlabelled[path] = "it has no labels"
         else:
-            part = read_labelled(path, columns, whole=training and len(paths) == 1)
-        sentences += [
-            s if s.split or not split else replace(s, split=split) for s in part.sentences
-        ]
-        warnings += part.warnings
-        formats.append(part.format)
-    if "conllu" in formats and len(set(formats)) > 1:
+            parts[path] = corpus_of(table, columns, whole=training and len(paths) == 1)
+    if len({part.format == "conllu" for part in parts.values()}) > 1:
         raise ProbingError(f"{name} mixes treebanks and tables. Keep one kind in a folder.")
-    if formats[0] == "conllu":
-        warnings += _gaps(sentences)
-    elif len(paths) > 1:
+    unlabelled |= _withheld(parts, splits)
+    splits = folders.with_test_sets({p: s for p, s in splits.items() if p not in unlabelled})
+    parts = {path: _in_split(parts[path], split) for path, split in splits.items()}
+
+    first = next(iter(parts.values()))
+    sentences = [sentence for part in parts.values() for sentence in part.sentences]
+    warnings = [warning for part in parts.values() for warning in part.warnings]
+    warnings += [
+        f"{path.name} is unlabelled ({sign}), so it is left out."
+        for path, sign in unlabelled.items()
+    ]
+    warnings += folders.joins(name, parts, splits)
+    if first.format != "conllu" and len(paths) > 1:
         sentences = _one_table(sentences, warnings, training)
-    return Corpus(name, formats[0], tuple(sentences), tuple(warnings))
+    corpus = replace(first, name=name, sentences=tuple(sentences))
+    if first.format == "conllu":
+        warnings += filter(None, [*_gaps(sentences), corpus.bare_features()])
+    return replace(corpus, warnings=tuple(warnings))
+
+
+def _treebank(path: Path) -> Corpus:
+    content, notes = text.read_text(path)
+    if other := unread.format_of(content):
+        raise unread.refusal(path.name, other)
+    sentences, masked = conllu.without_masked(conllu.parse(content, path.name))
+    header = conllu.header(content, path.name)
+    columns = {part: column for part, column in conllu.PARTS.items() if column in header}
+    return Corpus(
+        path.name, "conllu", tuple(sentences), (*notes, *masked), header=header, columns=columns
+    )
+
+
+def _in_split(part: Corpus, split: str | None) -> Corpus:
+    """A row's own split comes before that of its file."""
+    if split is None:
+        return part
+    sentences = (s if s.split else replace(s, split=split) for s in part.sentences)
+    return replace(part, sentences=tuple(sentences))
+
+
+def _withheld(parts: Mapping[Path, Corpus], splits: Mapping[Path, str | None]) -> dict[Path, str]:
+    """The dev and test files that have only placeholders for labels, each with that sign."""
+    held_out = [path for path in parts if splits[path] in ("dev", "test")]
+    if not held_out or "train" not in splits.values():
+        return {}
+    if parts[held_out[0]].format == "conllu":
+        blind = [path for path, part in parts.items() if not any(map(_annotated, part.sentences))]
+        sign = "it has no tags, features, heads or relations"
+        return dict.fromkeys(blind, sign) if set(blind) <= set(held_out) else {}
+    rows = [(path.name, s.label or "") for path, part in parts.items() for s in part.sentences]
+    hidden = categories.withheld([name for name, _ in rows], [label for _, label in rows])
+    return {path: hidden[path.name] for path in held_out if path.name in hidden}
+
+
+def _annotated(sentence: Sentence) -> bool:
+    labels = {*sentence.tags, *sentence.features, *sentence.relations}
+    return sentence.heads is not None or labels != {"_"}
 
 
 def _one_table(

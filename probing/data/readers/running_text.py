@@ -44,7 +44,9 @@ def read_sentences(
         content, notes = text.read_text(path)
         warnings += notes
         if conllu.looks_like_conllu(content):
-            sentences += [sentence.words for sentence in conllu.parse(content, path.name)]
+            treebank, notes = conllu.without_masked(conllu.parse(content, path.name))
+            sentences += [sentence.words for sentence in treebank]
+            warnings += notes
             continue
         lines = content.split("\n")
         if tatoeba.looks_like_export(content[:10_000]):

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from probing.core.errors import ProbingError
-from probing.data.readers import delimited, headers, jsonlines, workbook
+from probing.core.spec import Columns
+from probing.data.readers import delimited, headers, jsonlines, unread, workbook
 from probing.data.readers.delimited import Record
 from probing.data.readers.text import decode, read_bytes
 
-Format = Literal["csv", "tsv", "xlsx", "jsonl", "senteval", "memory"]
+Format = Literal["csv", "tsv", "xlsx", "xls", "ods", "jsonl", "senteval", "memory"]
 
+_GUESS = Columns()
 _SENTEVAL = re.compile(r'\s*"?(?:tr|va|te)"? *\t[^\t\n]*\t', re.IGNORECASE)
 _EXCEL_HINT = re.compile(r'"?sep=([\t,;|])"?[\t,;|]*(?=\n)', re.IGNORECASE)
 
@@ -29,21 +31,30 @@ class Table:
     lines: list[int]
     """The line that each row starts on, or its row number in a sheet or a DataFrame."""
     warnings: tuple[str, ...] = ()
+    sheet: str = ""
+    sheets: tuple[str, ...] = ()
+    """A workbook's sheets, of which `sheet` was read."""
 
     def place(self, row: int) -> str:
-        unit = "row" if self.format in ("xlsx", "memory") else "line"
+        unit = "row" if self.sheet or self.format == "memory" else "line"
         return f"{self.name}, {unit} {self.lines[row]}"
 
     def column(self, name: str) -> list[str]:
         index = self.header.index(name)
         return [row[index] for row in self.rows]
 
+    def only(self, rows: Sequence[int]) -> "Table":
+        return replace(self, rows=[self.rows[i] for i in rows], lines=[self.lines[i] for i in rows])
 
-def read_table(path: Path) -> Table:
-    """The content decides the format; the extension only breaks ties."""
+
+def read_table(path: Path, columns: Columns = _GUESS) -> Table:
+    """The content decides the format; the extension only breaks ties.
+
+    `columns` says whether there is a header, and helps to find the sheet and the header's row.
+    """
     name, content = path.name, read_bytes(path)
     if workbook.looks_like_workbook(content):
-        return _from_workbook(content, name)
+        return _from_workbook(content, name, columns)
     text, warnings = decode(content, name)
     # Old Windows programs end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").removesuffix("\x1a")
@@ -55,15 +66,37 @@ def read_table(path: Path) -> Table:
         resaved = '""' in text or text.startswith('"')
         rows = delimited.records(text, "\t", name) if resaved else delimited.unquoted(text)
         rows = headers.filled(rows)
+        if columns.no_header:
+            return _from_rows(name, "tsv", rows, columns, warnings)
         width = len("\t".join(rows[0][1]).rstrip().split("\t"))
         further = [f"field {number}" for number in range(3, width)]
         return _table(name, "senteval", ["split", "label", *further, "text"], rows, warnings)
+    if other := unread.format_of(text):
+        if not _has_header(text, columns):
+            raise unread.refusal(name, other)
+        warnings.append(f"{name} looks like {other}, but each row is read as a whole sentence.")
     if hint := _EXCEL_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
         delimiter = _delimiter(text, name)
     rows = headers.filled(delimited.records(text, delimiter, name))
-    return _below_header(name, "tsv" if delimiter == "\t" else "csv", rows, warnings)
+    return _from_rows(name, "tsv" if delimiter == "\t" else "csv", rows, columns, warnings)
+
+
+def _asked(columns: Columns) -> list[str]:
+    return [column for column in columns.parts().values() if column]
+
+
+def _has_header(text: str, columns: Columns) -> bool:
+    """Whether a row names the text and the label, as the user calls them or as is usual."""
+    asked = _asked(columns)
+    samples = (headers.filled(delimited.sample(text, each)) for each in delimited.DELIMITERS)
+    return not columns.no_header and any(
+        headers.named_row(rows) is not None
+        or (asked and headers.holds(rows[headers.header_row(rows, asked)][1], asked))
+        for rows in samples
+        if rows
+    )
 
 
 def _delimiter(text: str, name: str) -> str:
@@ -83,26 +116,52 @@ def _delimiter(text: str, name: str) -> str:
     return best
 
 
-def _from_workbook(content: bytes, name: str) -> Table:
-    sheets = workbook.sheets(content, name)
-    title = max(
-        sheets,
-        key=lambda t: (headers.named_row(sheets[t]) is not None, len(sheets[t][0][1]) > 1),
-        default="",
-    )
+def _from_workbook(content: bytes, name: str, columns: Columns) -> Table:
+    format, sheets = workbook.sheets(content, name)
+    title = _sheet(sheets, name, columns)
     warnings = []
-    if len(sheets) > 1:
+    if len(sheets) > 1 and columns.sheet is None:
         warnings.append(
             f"{name} has {len(sheets)} sheets, and only {title!r} was read. "
-            "To use another, save it as a file of its own."
+            "Choose another with --sheet."
         )
-    return _below_header(name, "xlsx", sheets.get(title, []), warnings)
+    table = _from_rows(name, format, sheets.get(title, []), columns, warnings)
+    return replace(table, sheet=title, sheets=tuple(sheets))
 
 
-def _below_header(name: str, format: Format, rows: list[Record], warnings: list[str]) -> Table:
+def _sheet(sheets: Mapping[str, list[Record]], name: str, columns: Columns) -> str:
+    """The sheet that was asked for, or else the first of those that best have the columns."""
+    if columns.sheet in sheets:
+        return columns.sheet
+    if columns.sheet is not None:
+        for title in sheets:
+            if headers.key(title) == headers.key(columns.sheet):
+                return title
+        raise ProbingError(
+            f"{name} has no visible sheet {columns.sheet!r} with something in it. Choose with "
+            f"--sheet among: {', '.join(map(repr, sheets))}."
+        )
+    asked = _asked(columns)
+
+    def merit(title: str) -> tuple[bool, ...]:
+        rows = sheets[title]
+        header = rows[headers.header_row(rows, asked)][1]
+        has_text = columns.text is None and any(headers.key(c) in headers.TEXT for c in header)
+        named = headers.named_row(rows) is not None
+        return headers.holds(header, asked), named, has_text, len(rows[0][1]) > 1
+
+    return max(sheets, key=merit, default="")
+
+
+def _from_rows(
+    name: str, format: Format, rows: list[Record], columns: Columns, warnings: list[str]
+) -> Table:
     if not rows:
         raise ProbingError(f"{name} is empty. Choose a table with a header and some rows.")
-    start = headers.header_row(rows)
+    if columns.no_header:
+        width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+        return _table(name, format, [str(n) for n in range(1, width + 1)], rows, warnings)
+    start = headers.header_row(rows, _asked(columns))
     header = rows[start][1]
     names = [headers.key(cell) for cell in header]
     body = [

@@ -1,16 +1,24 @@
-"""The sheets of an .xlsx file, as rows of cells."""
+"""The sheets of an .xlsx, .xls or .ods file, as rows of cells.
 
+Calamine reads .xls and .ods. It gives a number without its format, so .xlsx goes to openpyxl,
+with which a label that the sheet shows as 01 or 25% stays so.
+"""
+
+import datetime as dt
 import io
 import re
 import warnings
 import zipfile
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from probing.core import limits
 from probing.core.errors import ProbingError
 from probing.data.readers.cells import shown
 from probing.data.readers.delimited import Record
 from probing.data.readers.text import too_large
+
+Format = Literal["xlsx", "xls", "ods"]
 
 _EXCEL_ROWS = 1 << 20
 _ESCAPED_CONTROL = re.compile(r"_x00(?:0[1-9A-F]|1[0-9A-F])_")
@@ -21,56 +29,102 @@ def looks_like_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0"))
 
 
-def sheets(content: bytes, name: str) -> dict[str, list[Record]]:
-    """The visible sheets that hold something, by title."""
-    if not content.startswith(b"PK"):
-        raise ProbingError(
-            f"{name} is an old Excel file (.xls) or has a password. "
-            "Save it as .xlsx or CSV, with no password."
-        )
-    import openpyxl
-
+def sheets(content: bytes, name: str) -> tuple[Format, dict[str, list[Record]]]:
+    """The format, and the visible sheets that hold something, by title."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
-                raise too_large(name, limits.FILE_BYTES)
-            if not any(member.endswith("workbook.xml") for member in archive.namelist()):
-                raise ProbingError(
-                    f"{name} is an archive or a document, but no Excel workbook. "
-                    "Unpack it, or save the table as .xlsx or CSV."
-                )
-        with warnings.catch_warnings():
-            # They are about styles and extensions that would be lost on saving.
-            warnings.simplefilter("ignore")
-            book = openpyxl.load_workbook(
-                io.BytesIO(content), read_only=True, data_only=True, keep_links=False
-            )
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: rows for sheet in visible if (rows := _rows(sheet, name))}
+        format = _format(content, name)
+        found = _by_openpyxl(content, name) if format == "xlsx" else _by_calamine(content, name)
     except ProbingError:
         raise
     except Exception:
         # openpyxl has no error type of its own: damage surfaces as almost any exception.
         raise ProbingError(f"{name} is a damaged workbook. {_ADVICE}") from None
+    return format, {title: rows for title, rows in found.items() if rows}
 
 
-def _rows(sheet: Any, name: str) -> list[Record]:
-    # Some programs declare a wrong size, and openpyxl would cut the sheet to it.
-    sheet.reset_dimensions()
+def _format(content: bytes, name: str) -> Format:
+    if not content.startswith(b"PK"):
+        return "xls"
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
+            raise too_large(name, limits.FILE_BYTES)
+        members = archive.namelist()
+        if any(member.endswith("workbook.xml") for member in members):
+            return "xlsx"
+        if "mimetype" in members and b"opendocument.spreadsheet" in archive.read("mimetype"):
+            return "ods"
+    raise ProbingError(
+        f"{name} is an archive or a document, but no Excel workbook (.xlsx, .xls) or .ods file. "
+        "Unpack it, or save the table as .xlsx or CSV."
+    )
+
+
+def _by_openpyxl(content: bytes, name: str) -> dict[str, list[Record]]:
+    import openpyxl
+
+    found = {}
+    with warnings.catch_warnings():
+        # They are about styles and extensions that would be lost on saving.
+        warnings.simplefilter("ignore")
+        book = openpyxl.load_workbook(
+            io.BytesIO(content), read_only=True, data_only=True, keep_links=False
+        )
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible":
+                # Some programs declare a wrong size, and openpyxl would cut the sheet to it.
+                sheet.reset_dimensions()
+                rows = (list(map(_formatted, row)) for row in sheet.iter_rows())
+                found[sheet.title] = _rows(rows, name)
+    return found
+
+
+def _by_calamine(content: bytes, name: str) -> dict[str, list[Record]]:
+    import python_calamine as calamine
+
+    try:
+        book = calamine.load_workbook(io.BytesIO(content))
+    except calamine.PasswordError:
+        raise ProbingError(f"{name} has a password. Save it without one.") from None
+    except calamine.CalamineError as error:
+        raise ProbingError(
+            f"{name} cannot be read as a workbook (.xls or .ods): it is damaged, has a password "
+            f"or is another kind of document ({str(error)[:200]}). {_ADVICE}"
+        ) from None
+    found = {}
+    for entry in book.sheets_metadata:
+        if entry.visible == calamine.SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(entry.name)
+            last_row, last_column = sheet.end or (0, 0)
+            _check_size(last_row + 1, last_column + 1, name)
+            rows = (list(map(_plain, row)) for row in sheet.to_python(skip_empty_area=False))
+            found[entry.name] = _rows(rows, name)
+    return found
+
+
+def _check_size(height: int, width: int, name: str) -> None:
+    # Empty cells cost nothing in the file, but eight bytes each here.
+    if height > _EXCEL_ROWS or 8 * width * height > limits.FILE_BYTES:
+        raise too_large(name, limits.FILE_BYTES)
+
+
+def _rows(sheet: Iterable[list[str]], name: str) -> list[Record]:
     rows: list[Record] = []
     width = 0
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        width = max(width, len(row))
-        # Empty cells cost nothing in the file, but eight bytes each here.
-        if number > _EXCEL_ROWS or (bool(row) and 8 * width * number > limits.FILE_BYTES):
-            raise too_large(name, limits.FILE_BYTES)
-        cells = ["" if cell.value is None else _text(cell) for cell in row]
+    for number, cells in enumerate(sheet, 1):
+        width = max(width, len(cells))
+        _check_size(number, width if cells else 0, name)
         if any(map(str.strip, cells)):
             rows.append((number, cells))
     return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
 
 
-def _text(cell: Any) -> str:
+def _formatted(cell: Any) -> str:
+    if cell.value is None:
+        return ""
     if isinstance(cell.value, str):
         return _ESCAPED_CONTROL.sub(" ", cell.value.replace("_x000D_\n", "\n"))
     return shown(cell.value, cell.number_format or "General")
+
+
+def _plain(value: object) -> str:
+    return str(value) if isinstance(value, str | dt.time) else shown(value, "General")

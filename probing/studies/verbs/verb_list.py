@@ -97,8 +97,8 @@ def _rows(path: Path) -> tuple[list[str], list[list[str]]]:
         table = read_table(path)
         rows = [(1, table.header), *zip(table.lines, table.rows, strict=True)]
         return _arranged(f"{path.name}, line", rows)
-    sheets = workbook.sheets(content, path.name).values()
-    rows = max(sheets, key=lambda sheet: _header(sheet) is not None, default=[])
+    _, sheets = workbook.sheets(content, path.name)
+    rows = max(sheets.values(), key=lambda sheet: _header(sheet) is not None, default=[])
     return _arranged(f"{path.name}, row", rows)
 
 

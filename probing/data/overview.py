@@ -1,0 +1,71 @@
+"""What a run will see of a corpus, for `probing data check` and the upload form."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from probing.core.errors import ProbingError
+from probing.data import splits
+from probing.data.corpus import Corpus, Sentence, join
+
+ROW_HEADER = ("Split", "Label", "Sentence")
+
+_ROWS = 6
+_WORDS = 30
+_USUAL = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Overview:
+    columns: list[tuple[str, str]]
+    """Each column of the file, and the parts that it is read as."""
+    splits: dict[str, int]
+    """The sentences in each split, with seed 0."""
+    division: list[str]
+    """What a run adds to the data's own splits, or why it cannot."""
+    rows: list[tuple[str, str, str]]
+    """The first sentences, as in `ROW_HEADER`. Marked words are in square brackets."""
+    warnings: list[str]
+
+
+def of(corpus: Corpus) -> Overview:
+    warnings = [*corpus.warnings, *splits.overlaps(corpus)]
+    try:
+        divided = splits.divide(corpus, seed=0, need_dev=corpus.format == "conllu")
+        division = [note for note in divided.warnings if note not in corpus.warnings]
+    except ProbingError as refusal:
+        # It can still serve as a further test set.
+        divided, division = corpus, [str(refusal)]
+        if "group" in corpus.columns:
+            warnings.append(
+                f"The groups in {corpus.columns['group']!r} leave nothing to test on, so no probe "
+                'can be fitted on this data. Use no groups with --group-column "".'
+            )
+    counts = Counter(sentence.split for sentence in divided.sentences if sentence.split)
+    order = [split for split in dict.fromkeys([*_USUAL, *counts]) if split in counts]
+    return Overview(
+        columns=[(column, _parts_in(corpus, column)) for column in corpus.header],
+        splits={split: counts[split] for split in order},
+        division=division,
+        rows=[
+            (s.split or "", s.label or " ".join(s.tags[:_WORDS]), _with_marks(s))
+            for s in divided.sentences[:_ROWS]
+        ],
+        warnings=warnings,
+    )
+
+
+def _parts_in(corpus: Corpus, column: str) -> str:
+    return ", ".join(part for part, name in corpus.columns.items() if name == column)
+
+
+def _with_marks(sentence: Sentence) -> str:
+    """The text, with its marks in brackets. Of a long one, the part around the marked word."""
+    words = [word[:200] for word in sentence.words]
+    for start, stop in sentence.marks.values():
+        words[start] = "[" + words[start]
+        words[stop - 1] += "]"
+    marked = sentence.marks.get("word", (0, 0))[0]
+    start = max(min(marked - _WORDS // 2, len(words) - _WORDS), 0)
+    shown = slice(start, start + _WORDS)
+    before, after = "… " if start else "", " …" if shown.stop < len(words) else ""
+    return before + join(words[shown], sentence.spaces[shown]).strip() + after
