@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import new_page, visit
+from benchmarks.harness import settle
+from tests.browsing import choose, errors, new_page, offline, visit
 from tests.helpers import cli, cli_json, separated, treebank, workbook
 
 BANK = treebank("Café/NOUN/2 opens/VERB/0", "Go/VERB/0")
@@ -139,3 +141,41 @@ def test_unclear_columns_are_listed(upload, tmp_path):
     page = upload(path)
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("Choose the text column")
     expect(page.get_by_role("columnheader", name="Review")).to_be_visible()
+
+
+def test_a_student_saves_deletes_saves_again_and_changes_a_table(page, tmp_path):
+    rows = [[n % 2, f"We fish for fish {n}.", 3, "fish", "yes"] for n in range(20)]
+    path = saved(tmp_path / "Fish (1).xlsx", workbook(rows))
+    record = "datasets/*-fish-1/dataset.json"
+    with offline(tmp_path / "home", "--classroom", "--model", "lstm-small") as room:
+        visit(page, re.findall(r"http://\S+code=\S+", room.log.read_text())[0])
+        visit(page, f"{room.url}/data")
+        page.locator("input[type=file]").set_input_files(path)
+        expect(page.get_by_label("No header row")).to_be_checked()
+        for box, column in {"Text": "2", "Label": "1", "Target word": "5"}.items():
+            choose(page, box, column)
+        (error,) = errors(page)
+        assert error.startswith("Fish (1).xlsx, row 1") and "the box “Token index”" in error
+        choose(page, "Target word", "4")
+        choose(page, "Token index", "3")
+        expect(page.get_by_text("We fish for [fish] 0.")).to_be_visible()
+        expect(page.get_by_text("train 16, dev 2, test 2")).to_be_visible()
+
+        page.get_by_role("button", name="Save the dataset").click()
+        expect(page.get_by_text("Saved as fish-1.")).to_be_visible()
+        page.get_by_role("button", name="Delete a dataset").click()
+        assert not re.search("v[0-9a-f]{10}-", page.locator("body").inner_text())
+        page.get_by_role("button", name="Delete it for good").click()
+        expect(page.get_by_text("Saved as")).to_have_count(0)
+        assert not list(room.home.glob(record))
+        page.get_by_role("button", name="Save the dataset").click()
+        expect(page.get_by_text("Saved as fish-1.")).to_be_visible()
+
+        page.get_by_text("Change a dataset's columns").click()
+        expect(page.get_by_role("button", name="Save the changes")).to_be_visible()
+        settle(page)
+        choose(page, "Token index", "(none)")
+        page.get_by_role("button", name="Save the changes").click()
+        expect(page.get_by_text("Saved as fish-1.")).to_be_visible()
+        columns = json.loads(next(room.home.glob(record)).read_text())["columns"]
+        assert (columns["word"], columns["index"], columns["no_header"]) == ("4", "", True)

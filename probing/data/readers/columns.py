@@ -89,6 +89,11 @@ def _guess(table: Table, chosen: dict[str, str]) -> dict[str, str | None]:
     def of_the_text(columns: list[str]) -> list[str]:
         return [column for column in columns if text and _holds_words(table, column, text)]
 
+    def beside_the_word(name: str) -> list[str]:
+        """A particle or an object can also be the label or the group."""
+        taken = (text, chosen.get("word"))
+        return [column for column in named(table, [name]) if column not in taken]
+
     words = of_the_text(targets) if labels or "label" in chosen else []
     return {
         "text": text,
@@ -96,8 +101,8 @@ def _guess(table: Table, chosen: dict[str, str]) -> dict[str, str | None]:
         "word": optional(free("word", "target word"), words),
         "split": optional(free("split", "partition")),
         "group": optional(free("group"), free("verb")),
-        "particle": optional(of_the_text(free("particle"))),
-        "object": optional(of_the_text(free("object"))),
+        "particle": optional(of_the_text(beside_the_word("particle"))),
+        "object": optional(of_the_text(beside_the_word("object"))),
     }
 
 

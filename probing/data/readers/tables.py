@@ -131,9 +131,9 @@ def _from_workbook(content: bytes, name: str, columns: Columns) -> Table:
 
 def _sheet(sheets: Mapping[str, list[Record]], name: str, columns: Columns) -> str:
     """The sheet that was asked for, or else the first of those that best have the columns."""
-    if columns.sheet in sheets:
-        return columns.sheet
     if columns.sheet is not None:
+        if columns.sheet in sheets:
+            return columns.sheet
         for title in sheets:
             if headers.key(title) == headers.key(columns.sheet):
                 return title

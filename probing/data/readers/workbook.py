@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from probing.core import limits
 from probing.core.errors import ProbingError
+from probing.data.readers import ods_size
 from probing.data.readers.cells import shown
 from probing.data.readers.delimited import Record
 from probing.data.readers.text import too_large
@@ -52,6 +53,9 @@ def _format(content: bytes, name: str) -> Format:
         if any(member.endswith("workbook.xml") for member in members):
             return "xlsx"
         if "mimetype" in members and b"opendocument.spreadsheet" in archive.read("mimetype"):
+            with archive.open("content.xml") as cells:
+                if ods_size.expanded_bytes(cells) > limits.FILE_BYTES:
+                    raise too_large(name, limits.FILE_BYTES)
             return "ods"
     raise ProbingError(
         f"{name} is an archive or a document, but no Excel workbook (.xlsx, .xls) or .ods file. "
