@@ -84,6 +84,13 @@ def test_a_table_without_a_header_keeps_its_first_row(tmp_path, form):
     assert "--no-header" in read_path(path, Columns(text=ROWS[0][0], label="0")).warnings[0]
 
 
+def test_a_title_above_rows_without_a_header_is_skipped_with_a_warning(tmp_path):
+    path = put(tmp_path, "my.csv", separated([["Pilot study", ""], [], *ROWS]))
+    corpus = read_path(path, Columns(text="1", label="2", no_header=True))
+    assert pairs(corpus) == ROWS
+    assert "'Pilot study'" in corpus.warnings[0]
+
+
 def test_the_header_is_the_row_with_the_chosen_columns(tmp_path):
     path = put(tmp_path, "my.csv", separated([["Pilot", "May"], ["Item", "Kind"], *ROWS]))
     assert pairs(read_path(path, Columns(text="item", label="kind"))) == ROWS

@@ -143,6 +143,20 @@ def test_unclear_columns_are_listed(upload, tmp_path):
     expect(page.get_by_role("columnheader", name="Review")).to_be_visible()
 
 
+def test_the_mining_forms_messages_name_only_what_the_user_sees(page, server):
+    visit(page, f"{server.url}/data?section=mine")
+    for name, text, said in [
+        ("none.txt", b"It rained.", "other verbs with “Your own verbs”"),
+        ("few.txt", b"We gave up the plan.", "Too few sentences were found for a dataset: all"),
+    ]:
+        file = {"name": name, "mimeType": "text/plain", "buffer": text}
+        page.locator("input[type=file]").first.set_input_files(file)
+        expect(page.get_by_text(name)).to_be_visible()
+        settle(page)
+        page.get_by_role("button", name="Mine", exact=True).click()
+        expect(page.get_by_test_id("stAlertContentError")).to_contain_text(said)
+
+
 def test_a_student_saves_deletes_saves_again_and_changes_a_table(page, tmp_path):
     rows = [[n % 2, f"We fish for fish {n}.", 3, "fish", "yes"] for n in range(20)]
     path = saved(tmp_path / "Fish (1).xlsx", workbook(rows))

@@ -94,12 +94,10 @@ def preview(source: Source, before: Columns | None = None) -> Columns:
 
 def _layout(source: Source, before: Columns | None) -> Columns:
     """The sheet, and whether the table has a header."""
-    if before:
-        sheet, no_header = before.sheet, before.no_header
-    else:
-        sheet, no_header = None, False
+    start = before or Columns()
+    sheet, no_header = start.sheet, start.no_header
     try:
-        first = source.remembered(_glimpse, before or Columns())
+        first = source.remembered(_glimpse, start)
     except ProbingError:
         # The refusal may come from taking a row as the header, so the switch is still offered.
         return Columns(sheet=sheet, no_header=st.toggle(NO_HEADER, key=f"header-{source.key}"))

@@ -45,8 +45,12 @@ def header_row(rows: Sequence[Record], asked: Collection[str] = ()) -> int:
 
 def _likeliest(rows: Sequence[Record]) -> int:
     """The row with known names, or else the first that is as wide as the data. None is blank."""
-    if (named := named_row(rows)) is not None:
-        return named
+    named = named_row(rows)
+    return below_title(rows) if named is None else named
+
+
+def below_title(rows: Sequence[Record]) -> int:
+    """The first row that is as wide as the data."""
     counts = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows[:200]]
     usual = max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
     least = max(min(usual, 2), usual - 1)

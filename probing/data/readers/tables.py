@@ -159,6 +159,10 @@ def _from_rows(
     if not rows:
         raise ProbingError(f"{name} is empty. Choose a table with a header and some rows.")
     if columns.no_header:
+        if first := headers.below_title(rows):
+            title = " ".join(rows[0][1]).strip()[:40]
+            note = f"{name}: short lines above the rows are skipped as a title, from {title!r} on."
+            rows, warnings = rows[first:], [*warnings, note]
         width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
         return _table(name, format, [str(n) for n in range(1, width + 1)], rows, warnings)
     start = headers.header_row(rows, _asked(columns))
