@@ -12,6 +12,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -19,6 +20,7 @@ import openpyxl
 from probing.api.sweep.plan import read_plan
 from probing.core import paths
 from probing.core.errors import ProbingError
+from probing.core.spec import Columns
 from probing.data.readers.reading import read_path
 from probing.data.readers.typed import read_typed
 from probing.runs import bundles, store
@@ -48,6 +50,8 @@ _SPLICES = [
 _BNC = b"""<bncDoc><s n="1"><w c5="PNP" hw="we">We </w><w c5="VVD" hw="give">gave </w>
 <w c5="AVP" hw="up">up </w><w c5="AT0" hw="the">the </w><w c5="NN1" hw="plan">plan</w>
 <c c5="PUN">.</c></s></bncDoc>"""
+_PLUS = b"# global.columns = FORM UPOS HEAD\nOwls\tNOUN\t2\nhunt\tVERB\t0\n\n" * 2
+_PLACES = b"text,label,word,at,from,to\n" + b"De l'eau.,x,eau,1,5,8\nWe ran,y,run,1,3,6\n" * 3
 
 
 def _workbook(table: bytes) -> bytes:
@@ -90,6 +94,10 @@ def _parsers() -> dict[str, tuple[bytes, Callable[[Path], object]]]:
         "tatoeba.tsv": (export, mine),
         "bnc.xml": (_BNC, mine),
         "table.xlsx": (_workbook(table), read_path),
+        "table.xls": ((paths.APP / "tests" / "fixtures" / "moods.xls").read_bytes(), read_path),
+        "plus.conllup": (_PLUS, read_path),
+        "index.csv": (_PLACES, partial(read_path, columns=Columns(index="at"))),
+        "offsets.csv": (_PLACES, partial(read_path, columns=Columns(start="from", end="to"))),
         "typed.txt": (treebank, lambda path: read_typed(path.read_text("utf-8", "replace"))),
         "sweep.toml": ((paths.APP / "benchmarks" / "treebanks.toml").read_bytes(), read_plan),
         "lesson.md": ((paths.ASSETS / "lessons" / "1-probes.md").read_bytes(), lesson_files.blocks),

@@ -279,6 +279,11 @@ def test_an_unlabelled_test_file_is_left_out(tmp_path, label):
     assert corpus.warnings[0].startswith("test.jsonl is unlabelled")
 
 
+def test_a_test_file_of_nothing_but_sentences_is_left_out(tmp_path):
+    put(tmp_path, "test.tsv", "sentence\nWell, no.\nShe left.\nHe came.\n")
+    assert folder_of(tmp_path, {"train": ROWS}).warnings[0].startswith("test.tsv is unlabelled")
+
+
 def test_a_blind_treebank_and_a_tables_unlabelled_split_are_left_out(tmp_path):
     put(tmp_path, "train.conllu", BANK)
     put(tmp_path, "test.conllu", treebank("a/_/_").replace("dep", "_"))

@@ -109,6 +109,8 @@ def _delimiter(text: str, name: str) -> str:
 
     best = max(delimited.DELIMITERS, key=merit)
     if text.strip() and not any(merit(best)[:2]):
+        if headers.key(text.lstrip().partition("\n")[0].strip('"')) in headers.TEXT:
+            return "\t"  # One column of sentences, such as a test file without its labels.
         raise ProbingError(
             f"{name} is not a table: most of its lines have no columns. Give it a header such as "
             "text,label and one sentence a row, with commas, semicolons or tabs between the cells."
