@@ -145,6 +145,13 @@ def test_xls_and_ods_are_read(tmp_path):
         assert corpus.sentences[0].place == f"{path.name}, row 3"
 
 
+def test_an_xls_file_that_makes_calamine_panic_is_refused(tmp_path):
+    content = bytearray((FIXTURES / "moods.xls").read_bytes())
+    content[1549] = 247
+    with pytest.raises(ProbingError, match="damaged"):
+        read_table(put(tmp_path, "my.xls", bytes(content)))
+
+
 def test_an_ods_file_is_measured_with_its_repeats(tmp_path, monkeypatch):
     monkeypatch.setattr("probing.core.limits.FILE_BYTES", 10**6)
     with pytest.raises(ProbingError, match="limit of 1 MB"):

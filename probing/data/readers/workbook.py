@@ -35,10 +35,11 @@ def sheets(content: bytes, name: str) -> tuple[Format, dict[str, list[Record]]]:
     try:
         format = _format(content, name)
         found = _by_openpyxl(content, name) if format == "xlsx" else _by_calamine(content, name)
-    except ProbingError:
+    except (ProbingError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception:
-        # openpyxl has no error type of its own: damage surfaces as almost any exception.
+    except BaseException:
+        # Damage surfaces as almost any exception in openpyxl, and in calamine as a Rust panic,
+        # which is no Exception and has no importable type.
         raise ProbingError(f"{name} is a damaged workbook. {_ADVICE}") from None
     return format, {title: rows for title, rows in found.items() if rows}
 
