@@ -42,7 +42,7 @@ def go(page, name):
     (menu,) = (title for title, names in PAGES.items() if name.lower() in names)
     if menu:
         page.locator("header").get_by_text(menu).first.click()
-    page.get_by_role("link", name=name, exact=True).click()
+    page.get_by_role("menuitem" if menu else "link", name=name, exact=True).click()
     page.wait_for_url(re.compile(f"/{name.lower()}"))
     settle(page)
 

@@ -9,9 +9,11 @@ import requests
 from playwright.sync_api import expect
 
 from benchmarks.visitor import Visitor
+from probing.api import datasets
 from probing.core import paths
+from probing.core.spec import Columns
 from tests.browsing import choose, drawn, errors, offline, visit
-from tests.helpers import EXAMPLE_TABLE, cli
+from tests.helpers import EXAMPLE_TABLE
 
 LESSON = """# Mine
 
@@ -45,7 +47,7 @@ def room(tmp_path_factory):
     table = shutil.copy(EXAMPLE_TABLE, folder / "lost.csv")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROBING_HOME", str(folder / "home"))
-        cli("data", "add", table, "--name", "v0123456789-secret")
+        datasets.save("v0123456789-secret", table, Columns())
     listed = ("--model", "lstm-small", "--data", "starter-verbs", "--data", str(table))
     with offline(folder / "home", "--classroom", *listed) as server:
         (server_link,) = re.findall(r"http://\S+code=\S+", server.log.read_text())

@@ -269,7 +269,7 @@ def test_predict_gives_what_the_run_predicted(model):
         for task in ("pos", "distance", "depth")
     )
     number = trees.example(parsed, 2)
-    text = text_of(parsed).sentence(number).text
+    text = list(text_of(parsed).sentence(number).words)  # Raw text may get other pieces.
     found = tagged.predict(["Go.", text], layer=2)
     assert list(found) == ["sentence", "position", "word", "predicted", "probability"]
     saved = labels.predictions(tagged, 2, "word").query("sentence == @number")["predicted"]

@@ -124,7 +124,8 @@ def test_every_sentence_of_a_long_list_can_be_reached(page, server):
 
 
 def test_import_is_confirmed_and_a_failed_jobs_error_can_be_dismissed(page, server, tmp_path):
-    visit(page, f"{server.url}/layers?model={tmp_path}")
+    visit(page, f"{server.url}/layers?model=no/such-model")
+    page.get_by_role("button", name="Run", exact=True).click()
     expect(page.get_by_test_id("stAlertContentError")).to_be_visible()
     visit(page, f"{server.url}/runs")
     while errors(page):

@@ -13,7 +13,8 @@ from probing.core.spec import RunSpec
 from probing.data.named import NAMED
 from probing.inspection import choice, examples
 from probing.models import families
-from probing.runs import lookup, store
+from probing.reporting import summary
+from probing.runs import store
 from probing.studies.recurrence import compare
 from probing.ui import lesson_files
 
@@ -33,7 +34,7 @@ def test_assets_are_small_and_hold_no_public_text():
             == (result.spec.data.startswith("starter"))
         )
         assert result.has("umap") == result.has("pca")
-        assert result.info.method == lookup.METHOD
+        assert "corrected" not in summary.provenance(result)
         assert result.info.data.fingerprint == NAMED[result.spec.data].fingerprint()
 
 

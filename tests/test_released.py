@@ -204,6 +204,16 @@ def test_the_documented_task_works_as_one_added_file(tmp_path):
         if (row["metric"], row["split"]) == ("accuracy", "test")
     }
     assert tested["linear", "task"] > tested["majority", "baseline"] + 0.1
+    exported = program(
+        tmp_path,
+        "-c",
+        "import probing; from probing.reporting import export; "
+        "result = probing.run('side', 'lstm-small', 'starter', layers=[1]); "
+        "print(export.predictions_conllu(result, 1).decode())",
+    )
+    words = [line.split("\t") for line in exported.splitlines() if "\t" in line]
+    assert {fields[3] for fields in words} == {"_"}
+    assert {"Side=left", "Side=right"} <= {fields[9] for fields in words}
 
 
 @pytest.mark.parametrize(

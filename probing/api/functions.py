@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from probing.api import arguments, requests
+from probing.api import arguments, datasets, requests
 from probing.api.arguments import Name
 from probing.api.result import RunResult
 from probing.core import terminal
@@ -28,6 +28,8 @@ _NEED_A_MODEL = ("pooling", "readout", "start_token", "random_weights", "precisi
 
 
 def _result(spec: RunSpec, given: requests.Given, progress: bool, *objects: Any) -> RunResult:
+    for note in datasets.shadowed(requests.every_dataset(spec)):
+        warnings.warn(note, stacklevel=3)
     with terminal.progress(shown=progress) as report:
         found = requests.run(spec, report, given=given)
     return RunResult.of(found, objects if objects and not arguments.is_name(objects[0]) else None)
@@ -46,8 +48,8 @@ def run(
 
     `model` is a name, a folder, or a transformers model with its `tokenizer`. `data` is a name, a
     path, a DataFrame or a Hugging Face Dataset. The options are those of `probing run`, with
-    underscores; `columns` is a dict with any of text, label, word, split and group. Progress goes
-    to stderr.
+    underscores; `columns` names a table's columns, such as text, label, word and index, and may
+    give `sheet` and `no_header`. Progress goes to stderr.
     """
     resolved, tables = arguments.model(model, tokenizer), arguments.Tables()
     name = tables.name(data)

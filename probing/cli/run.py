@@ -6,7 +6,7 @@ import click
 from click.core import ParameterSource
 
 from probing import experiments
-from probing.api import requests
+from probing.api import datasets, requests
 from probing.cli import options, output
 from probing.core import terminal
 from probing.core.spec import RunSpec
@@ -32,8 +32,10 @@ def spec_of(context: click.Context) -> RunSpec:
 
 @click.pass_context
 def _perform(context: click.Context, /, as_json: bool, **arguments: Any) -> None:
+    asked = spec_of(context)
+    output.warn(datasets.shadowed(requests.every_dataset(asked)))
     with terminal.progress() as progress:
-        result = requests.run(spec_of(context), progress)
+        result = requests.run(asked, progress)
     output.warn(result.warnings)
     if not as_json:
         show(result)

@@ -9,6 +9,11 @@ from probing.core.errors import ProbingError
 from probing.data.corpus import Corpus, Sentence
 
 
+def letters(sentence: Sentence) -> str:
+    """What equal sentences share, however each is divided into words."""
+    return "".join(sentence.words)
+
+
 def _units(sentences: Sequence[Sentence], among: Sequence[int]) -> list[list[int]]:
     """Sentences that must stay on one side: those of a group, and equal ones."""
     parent = {i: i for i in among}
@@ -21,7 +26,8 @@ def _units(sentences: Sequence[Sentence], among: Sequence[int]) -> list[list[int
 
     first: dict[object, int] = {}
     for i in among:
-        for key in filter(None, (sentences[i].words, sentences[i].group)):
+        group = sentences[i].group
+        for key in [letters(sentences[i]), *([("group", group)] if group else [])]:
             parent[root(i)] = root(first.setdefault(key, i))
     units = defaultdict(list)
     for i in among:
@@ -155,10 +161,10 @@ def overlaps(corpus: Corpus) -> list[str]:
     """Warnings about what the training split shares with each test set."""
     train = [s for s in corpus.sentences if s.split == "train"]
     test = [s for s in corpus.sentences if s.split == "test"]
-    seen = {s.words for s in train}
+    seen = set(map(letters, train))
     warnings = []
     sizes = Counter(s.split for s in corpus.sentences)
-    repeats = Counter(s.split for s in corpus.sentences if s.words in seen)
+    repeats = Counter(s.split for s in corpus.sentences if letters(s) in seen)
     for split in sorted(map(str, repeats.keys() - {"train", "dev"})):
         which = "test sentences" if split == "test" else f"sentences of the test set {split}"
         warnings.append(

@@ -60,23 +60,29 @@ def predictions_csv(result: Run, layer: int) -> bytes:
     return as_csv(header, joined[header].itertuples(index=False))
 
 
-def _with_labels(result: Run, layer: int) -> Iterable[Sentence]:
+def _with_labels(result: Run, layer: int) -> tuple[list[Sentence], list[str]]:
+    """The sentences, and each word's entry in MISC for a label that has no column of its own."""
     text, found = text_of(result), labels.predictions(result, layer, "word")
     predicted = np.full(len(text.words), "_", object)
     predicted[found["item"]] = found["predicted"]
+    task, feature = result.spec.task, Feature.feature.of(result.spec)
+    name = names.capital(feature if task == "feature" else task)
+    sentences, misc = [], []
     for number in found["sentence"].unique():
         own = text.sentence(number)
-        bare, column = (
-            Sentence(own.words, own.spaces),
-            predicted[slice(*text.starts[number : number + 2])],
-        )
-        if result.spec.task != "feature":
-            yield replace(bare, tags=tuple(column))
-        elif Feature.feature.of(result.spec).lower() == "deprel":
-            yield replace(bare, relations=tuple(column))
+        bare = Sentence(own.words, own.spaces)
+        column = tuple(predicted[slice(*text.starts[number : number + 2])])
+        entries = tuple("" if value == "_" else f"{name}={value}" for value in column)
+        if task == "pos":
+            bare = replace(bare, tags=column)
+        elif task != "feature":
+            misc += entries
+        elif feature.lower() == "deprel":
+            bare = replace(bare, relations=column)
         else:
-            name = names.capital(Feature.feature.of(result.spec))
-            yield replace(bare, features=tuple(v if v == "_" else f"{name}={v}" for v in column))
+            bare = replace(bare, features=tuple(entry or "_" for entry in entries))
+        sentences.append(bare)
+    return sentences, misc
 
 
 def _with_trees(result: Run, layer: int) -> Iterable[Sentence]:
@@ -94,6 +100,8 @@ def _with_trees(result: Run, layer: int) -> Iterable[Sentence]:
 
 def predictions_conllu(result: Run, layer: int) -> bytes:
     """The test sentences, with only what this run predicts filled in."""
-    sentences = (_with_trees if result.has("edges") else _with_labels)(result, layer)
     about = f"Predicted by the {result.spec.task} probe on layer {layer} of {names.model(result)}"
-    return conllu.write(sentences, about).encode()
+    if result.has("edges"):
+        return conllu.write(_with_trees(result, layer), about).encode()
+    sentences, misc = _with_labels(result, layer)
+    return conllu.write(sentences, about, misc).encode()

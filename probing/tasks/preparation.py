@@ -56,8 +56,8 @@ def mismatches(source: str, training: Text, target: str, task: Task) -> list[str
     if task.corpus.format == "vectors":
         return warnings  # Its items are numbered, and have no text to share.
     train, test = training.numbers("train"), task.text.numbers("test")
-    seen = {training.sentence(number).words for number in train}
-    repeated = {number for number in test if task.corpus.sentences[number].words in seen}
+    seen = {splits.letters(training.sentence(number)) for number in train}
+    repeated = {n for n in test if splits.letters(task.corpus.sentences[n]) in seen}
     if repeated:
         warnings.append(
             f"{len(repeated):,} of the {len(test):,} sentences that are scored in {target} also "

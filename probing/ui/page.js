@@ -1,13 +1,13 @@
 if (!window.probingListens) {
   window.probingListens = true;
-  // Streamlit takes only what differs from a box's old text as typed, so the text goes first.
+  // Of a box's first input, Streamlit keeps only what the old text lacks, so that is one letter.
   document.addEventListener("paste", (event) => {
     const box = event.target.closest?.("[data-testid=stSelectbox] input");
     if (!box?.value || box.selectionEnd - box.selectionStart < box.value.length) return;
     event.preventDefault();
     const text = event.clipboardData.getData("text").trim();
-    document.execCommand("delete");
-    setTimeout(() => document.execCommand("insertText", false, text));
+    document.execCommand("insertText", false, text.slice(0, 1));
+    document.execCommand("insertText", false, text.slice(1));
   });
   // Charts are saved as pictures by the browser, which has already drawn them.
   document.addEventListener("click", (event) => {

@@ -47,8 +47,8 @@ def _cost_text(wanted: Sequence[Request], costs: Sequence[cost.Cost]) -> str:
     per_model = {one.model.title: own for one, own in zip(wanted, costs, strict=True)}
     if unknown := [name for name, own in per_model.items() if not own.known]:
         return (
-            f"The size of {' and '.join(unknown)} is not known until it is on this machine, so "
-            "neither are the time and the disk that it takes."
+            f"The size of {' and '.join(unknown)} is not known yet, and so neither are the time "
+            "and the disk that it takes."
         )
     seconds = cost.duration(sum(own.seconds for own in costs))
     disk = cost.size(sum(own.disk_bytes for own in per_model.values()))

@@ -181,9 +181,12 @@ def _is_masked(sentence: Sentence) -> bool:
     return set(sentence.words) == {"_"} and not set(sentence.tags) <= {"PUNCT", "SYM"}
 
 
-def write(sentences: Iterable[Sentence], comment: str = "") -> str:
-    """CoNLL-U that `parse` reads back. What a sentence lacks is written as "_"."""
-    lines = []
+def write(sentences: Iterable[Sentence], comment: str = "", misc: Iterable[str] = ()) -> str:
+    """CoNLL-U that `parse` reads back. What a sentence lacks is written as "_".
+
+    `misc` has a further entry of MISC, or "", for each word of each sentence in turn.
+    """
+    lines, entries = [], iter(misc)
     for number, s in enumerate(sentences, 1):
         if comment and number == 1:
             lines.append("# " + " ".join(comment.split()))
@@ -193,8 +196,9 @@ def write(sentences: Iterable[Sentence], comment: str = "") -> str:
                 column[i] if column else "_" for column in (s.tags, s.features, s.relations)
             )
             head = "_" if s.heads is None else str(s.heads[i] + 1)
-            misc = "_" if i + 1 == len(s.words) or s.spaces[i + 1] else "SpaceAfter=No"
-            fields = [str(i + 1), word, "_", tag, "_", features, head, relation, "_", misc]
+            space = "" if i + 1 == len(s.words) or s.spaces[i + 1] else "SpaceAfter=No"
+            last = "|".join(filter(None, (next(entries, ""), space))) or "_"
+            fields = [str(i + 1), word, "_", tag, "_", features, head, relation, "_", last]
             lines.append("\t".join(fields))
         lines.append("")
     return "\n".join(lines) + "\n"
