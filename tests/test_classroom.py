@@ -51,6 +51,7 @@ def room(tmp_path_factory):
     listed = ("--model", "lstm-small", "--data", "starter-verbs", "--data", str(table))
     with offline(folder / "home", "--classroom", *listed) as server:
         (server_link,) = re.findall(r"http://\S+code=\S+", server.log.read_text())
+        requests.get(server.url, timeout=60)  # Once it answers, it has made the folder for lessons.
         (folder / "home" / "lessons" / "7-mine.md").write_text(LESSON)
         first = (paths.ASSETS / "lessons" / "1-probes.md").read_text("utf-8")
         (folder / "home" / "lessons" / "8-copy.md").write_text(first + "\nA copy.\n", "utf-8")

@@ -9,6 +9,8 @@ if (!window.probingListens) {
     document.execCommand("insertText", false, text.slice(0, 1));
     document.execCommand("insertText", false, text.slice(1));
   });
+  // The bracket is escaped, since Streamlit drops a script that holds a tag.
+  const wrapped = (text) => text.match(/.{1,100}( |$)|\S+/g).join("\x3cbr>");
   // Charts are saved as pictures by the browser, which has already drawn them.
   document.addEventListener("click", (event) => {
     const button = event.target.closest("button.picture");
@@ -21,7 +23,7 @@ if (!window.probingListens) {
       ...plot.layout,
       shapes: (plot.layout.shapes ?? []).filter((shape) => shape.name !== "selection"),
       template: { layout: { xaxis: { gridcolor: "#e6e8ec" }, yaxis: { gridcolor: "#e6e8ec" } } },
-      title: { text: title.replace(/(.{60,100}) (?=.{15})/g, (all, line) => (title.length > 105 ? `${line}<br>` : all)), font: { size: 16 } },
+      title: { text: wrapped(title), font: { size: 16 } },
       font: { family: "sans-serif", size: 14, color: "#1f2430" },
       paper_bgcolor: "white",
       plot_bgcolor: "white",
