@@ -106,6 +106,7 @@ def test_the_cache_evicts_what_was_used_longest_ago(spec, home, monkeypatch):
     for folder in home.glob("cache/layers/*"):
         shutil.rmtree(folder)
     monkeypatch.setenv("PROBING_CACHE_GB", str(1.3 * cache.size() / 1e9))
+    monkeypatch.setattr(cache, "trim", lambda: None)  # Or the new run's probes would need room too.
     assert extracts("pos", 3)
     monkeypatch.delenv("PROBING_CACHE_GB")
     assert [extracts("depth", 1), extracts("depth", 2)] == [False, True]

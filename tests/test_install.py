@@ -22,7 +22,8 @@ def test_the_wheel_serves_from_another_folder(tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     environment = {"PYTHONPATH": str(tmp_path / "site"), "PROBING_HOME": str(tmp_path / "home")}
     port = harness.free_port()
-    check = "from probing import paths, cli; assert paths.APP.name == '_app'; cli.main()"
+    check = "from probing import cli; from probing.core import paths; "
+    check += "assert paths.APP.name == '_app'; cli.main()"
     command = [sys.executable, "-c", check, "serve", "--no-browser", "--port", str(port)]
     with harness.listening(command, port, environment) as server:
         assert requests.get(server.url, timeout=60).ok

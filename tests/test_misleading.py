@@ -233,7 +233,17 @@ def test_progress_moves_within_a_layer(home):
     requests.run(spec, lambda *report: reports.append(report))
     shares = [done for stage, done, _ in reports if stage == "Probing"]
     assert shares == sorted(shares)
-    assert len({share for share in shares if 0 < share < 1}) >= 5
+    assert len({share for share in shares if 0 < share < 1}) > 20
+
+
+def test_the_cost_grows_with_the_number_of_classes(home, tmp_path):
+    def seconds(classes):
+        path = tmp_path / f"{classes}.csv"
+        path.write_text("text,label\n" + "".join(f"w{i},c{i % classes}\n" for i in range(3000)))
+        spec = RunSpec.of("classify", "lstm-small", str(path))
+        return requests.estimate(requests.resolve(spec)).seconds
+
+    assert seconds(2) < 60 < seconds(1000)
 
 
 @pytest.mark.parametrize("task", ["pos", "feature", "distance", "depth", "verbs", "classify"])

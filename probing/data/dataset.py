@@ -28,6 +28,8 @@ class Dataset:
     local: Path | None = None
     remotes: tuple[Remote, ...] = ()
     columns: Columns = Columns()  # noqa: RUF009 (it is frozen)
+    classes: int = 0
+    """How many labels it has, where that has been counted."""
 
     size_varies: ClassVar[bool] = False
 
@@ -76,6 +78,10 @@ class Dataset:
         if key not in _measured:
             corpus = self.load()
             _measured[key] = replace(
-                self, offers=corpus.offers(), sentences=len(corpus.sentences), words=corpus.words
+                self,
+                offers=corpus.offers(),
+                sentences=len(corpus.sentences),
+                words=corpus.words,
+                classes=len(corpus.labels()),
             )
         return _measured[key]

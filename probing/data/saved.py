@@ -47,6 +47,7 @@ def _record(source: Path, file: str, columns: Columns) -> dict[str, object]:
         "offers": sorted(corpus.offers()),
         "sentences": len(corpus.sentences),
         "words": corpus.words,
+        "classes": len(corpus.labels()),
     }
 
 
@@ -85,6 +86,7 @@ def read(name: str) -> Dataset:
             record["words"],
             local=root() / name / "data" / Path(record["file"]).name,
             columns=Columns(**record["columns"]),
+            classes=record.get("classes", 0),
         )
     except (OSError, ValueError, KeyError, TypeError):
         raise ProbingError(

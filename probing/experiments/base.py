@@ -157,10 +157,12 @@ class TaskExperiment(Experiment):
     def fitting_cost(self, size: Size) -> LayerCost:
         """Of the task on one dataset."""
         seconds = self.task_type.layer_seconds(size.words)
+        by_sentence = self.task_type.target == "sentence label"
+        if by_sentence:
+            seconds += 3e-5 * size.sentences * size.classes  # The SVM fits each against the rest.
         for name, option in options.declared(self.task_type).items():
             if option.adds_scores and name in self.chosen:
                 seconds *= 5
         if self.task_type.recipe.of(self) == "published":
             seconds *= 8
-        by_sentence = self.task_type.target == "sentence label"
         return LayerCost(seconds, 4 * size.sentences if by_sentence else size.words)

@@ -26,6 +26,12 @@ _FREE = 1e-3
 
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]]
 """From logits: the summed loss, its gradient, and a function that multiplies by its Hessian."""
+Tick = Callable[[], object]
+"""Called at each step of a fit, whose number of steps is not known beforehand."""
+
+
+def _unheard() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ def fit(
     rank: int | None,
     published: bool,
     seed: int,
+    tick: Tick = _unheard,
 ) -> Network:
     """The probe of this name, on training vectors. Only the MLP stops on those `held_out`."""
     y = torch.from_numpy(labels).to(x.device)
@@ -76,10 +83,10 @@ def fit(
     if name == "mass-mean":
         return data.raw(mass_mean(data.points, y, classes))
     if name == "mlp":
-        return mlp(data, torch.from_numpy(held_out).to(x.device), seed)
+        return mlp(data, torch.from_numpy(held_out).to(x.device), seed, tick)
     if published:
         return by_scikit_learn(name, data, seed)
-    return svm(data) if name == "svm" else logistic(data)
+    return svm(data, tick=tick) if name == "svm" else logistic(data, tick)
 
 
 def mass_mean(x: Tensor, labels: Tensor, classes: int) -> Network:
@@ -102,7 +109,7 @@ def _both_columns(weight: Tensor, bias: Tensor) -> Network:
     return Network(functional.pad(weight, (1, 0)), functional.pad(bias, (1, 0)))
 
 
-def logistic(data: Standardised) -> Network:
+def logistic(data: Standardised, tick: Tick = _unheard) -> Network:
     target = (data.signs() + 1) / 2
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
@@ -114,20 +121,22 @@ def logistic(data: Standardised) -> Network:
         total = functional.cross_entropy(logits, data.labels, reduction="sum")
         return total, p - target, lambda v: p * (v - (p * v).sum(1, keepdim=True))
 
-    return data.raw(_newton(data.points, target.shape[1], loss, _FREE))
+    return data.raw(_newton(data.points, target.shape[1], loss, _FREE, tick))
 
 
-def svm(data: Standardised, intercept_penalty: float = _FREE) -> Network:
+def svm(data: Standardised, intercept_penalty: float = _FREE, tick: Tick = _unheard) -> Network:
     signs = data.signs()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
         slack = (1 - signs * logits).relu()
         return slack.square().sum(), -2 * signs * slack, (2.0 * (slack > 0)).mul
 
-    return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty))
+    return data.raw(_newton(data.points, signs.shape[1], loss, intercept_penalty, tick))
 
 
-def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) -> Network:
+def _newton(
+    points: Tensor, columns: int, loss: Loss, intercept_penalty: float, tick: Tick
+) -> Network:
     """Minimise loss + ½‖weight‖², solving for each step by conjugate gradients."""
     x = functional.pad(points, (0, 1), value=1.0)
     xt = x.T.contiguous()
@@ -139,6 +148,7 @@ def _newton(points: Tensor, columns: int, loss: Loss, intercept_penalty: float) 
         return xt @ curvature(x @ v) + penalty * v
 
     for _ in range(200):
+        tick()
         logits = x @ w
         total, by_logit, curvature = loss(logits)
         value = float(total + (penalty * w * w).sum() / 2)
@@ -195,7 +205,7 @@ def by_scikit_learn(kind: str, data: Standardised, seed: int) -> Network:
 
 
 @torch.no_grad()
-def mlp(data: Standardised, held_out: Tensor, seed: int) -> Network:
+def mlp(data: Standardised, held_out: Tensor, seed: int, tick: Tick = _unheard) -> Network:
     """One hidden layer of 100 rectified units, stopped on the `held_out` training examples."""
     random = training.generator(seed)
     device = data.points.device
@@ -219,6 +229,7 @@ def mlp(data: Standardised, held_out: Tensor, seed: int) -> Network:
     def mistakes() -> Tensor:
         # Not the held-out loss: on unseen groups that rises from the first epoch, which would
         # leave the network untrained. Among equals, the better trained one wins.
+        tick()
         wrong = network(parameters).forward(data.points[judged]).argmax(1) != data.labels[judged]
         return wrong.sum() + loss(train).clamp(0.01, 0.99)
 

@@ -67,7 +67,8 @@ def _with_labels(result: Run, layer: int) -> tuple[list[Sentence], list[str]]:
     predicted[found["item"]] = found["predicted"]
     task, feature = result.spec.task, Feature.feature.of(result.spec)
     name = names.capital(feature if task == "feature" else task)
-    sentences, misc = [], []
+    sentences: list[Sentence] = []
+    misc: list[str] = []
     for number in found["sentence"].unique():
         own = text.sentence(number)
         bare = Sentence(own.words, own.spaces)

@@ -21,6 +21,7 @@ class Size(NamedTuple):
 
     sentences: int
     words: float
+    classes: int = 0
 
 
 class LayerCost(NamedTuple):
@@ -42,12 +43,12 @@ class Cost:
     """If the model's size is not, the rest is for one like BERT: fit to queue by, not to show."""
 
 
-def _gflops() -> float:
-    """The fastest matrix product that this machine has measured, once it has."""
+def _gflops(*ways: str) -> float:
+    """The fastest of these matrix products on this machine, once they have been measured."""
     rates = []
     for file in (paths.cache() / "speed").glob("*.json"):
         with contextlib.suppress(OSError, ValueError):
-            rates += json.loads(file.read_text()).values()
+            rates += [rate for way, rate in json.loads(file.read_text()).items() if way in ways]
     return float(max(rates, default=_REFERENCE_GFLOPS))
 
 
@@ -59,14 +60,16 @@ def estimate(request: Request, layer_cost: Callable[[Sequence[Size]], LayerCost]
     for dataset in request.datasets:
         data = dataset.measured()
         sentences = min(data.sentences, round(1.5 * (spec.limit or data.sentences)))
-        sizes.append(Size(sentences, data.words * sentences / data.sentences))
+        sizes.append(Size(sentences, data.words * sentences / data.sentences, data.classes))
         download += 0 if data.at_hand else 70 * data.words
     layers, layer = spec.layers or range(model.layers), layer_cost(sizes)
     # A block has about 12 × hidden size² weights, and a word is about 1.3 pieces.
     operations = 2 * 12 * model.hidden_size**2 * layers[-1] * 1.3 * sum(s.words for s in sizes)
     probing = layer.seconds * max(0.3, model.hidden_size / 768) * len(layers)
     passes = 2 if spec.random_weights else 1
-    work = passes * (operations / 1e9 + probing * _REFERENCE_GFLOPS) / _gflops()
+    mixed = request.model.mixed_precision and spec.precision == "auto"
+    extracting = operations / 1e9 / _gflops("default", "onednn", *["bfloat16"] * mixed)
+    work = passes * (extracting + probing * _REFERENCE_GFLOPS / _gflops("default", "onednn"))
     return Cost(
         _START_SECONDS + work + download / _DOWNLOAD_BYTES_A_SECOND,
         passes * 2 * layer.vectors * model.hidden_size * len(layers),

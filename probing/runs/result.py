@@ -1,5 +1,6 @@
 """Run: a run's request, scores and record, and the way to the tables that it saved."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -16,8 +17,9 @@ REPAIR = "Import a backup of the run, or run its command again: either repairs i
 
 
 @lru_cache(maxsize=48)
-def _read_table(path: Path, stamp: int) -> pd.DataFrame:
-    return pd.read_parquet(path)
+def _read_table(path: Path, stamp: tuple[int, int]) -> pd.DataFrame:
+    # In one read, since UMAP's table is replaced while pages show it.
+    return pd.read_parquet(io.BytesIO(path.read_bytes()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +80,8 @@ class Run:
             raise ProbingError(f"This run has no table {name!r}. It has: {', '.join(present)}.")
         path = self.folder / f"{name}.parquet"
         try:
-            return _read_table(path, path.stat().st_mtime_ns).copy(deep=False)
+            stat = path.stat()
+            return _read_table(path, (stat.st_mtime_ns, stat.st_size)).copy(deep=False)
         except (OSError, ValueError):
             raise ProbingError(f"{path} is damaged. {REPAIR}") from None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from itertools import product
+from itertools import count, product
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -183,15 +183,24 @@ class Classify(Task):
             )
         return outcome
 
-    def _network(self, name: str, vectors: Tensor, train: Items) -> Network:
+    def _network(
+        self, name: str, vectors: Tensor, train: Items, span: tuple[float, float] | None = None
+    ) -> Network:
+        """`span` is the part of the layer's progress that this fit moves through."""
         from probing.probes import sentence
 
         codes, seed = self._codes[train], self.spec.seed
         classes = max(len(self._trained), int(codes.max()) + 1)
         held_out = held_out_groups(codes, self._families[train], seed)
         published = self.recipe == "published"
+        steps = count(1)
+
+        def tick() -> None:
+            if span:
+                self.progress(span[1] - (span[1] - span[0]) * 0.95 ** next(steps))
+
         return sentence.fit(
-            name, vectors[train], codes, classes, held_out, self.rank, published, seed
+            name, vectors[train], codes, classes, held_out, self.rank, published, seed, tick
         )
 
     def fit(self, x: Tensor, control: bool = True) -> LayerProbes[Classifier]:
@@ -199,8 +208,9 @@ class Classify(Task):
 
         keys, fitted = list(product(self.views, self.probes)), {}
         for done, (view, name) in enumerate(keys):
-            self.progress(done / len(keys))
-            network = self._network(name, self.vectors(x, view), self._train)
+            span = done / len(keys), (done + 1) / len(keys)
+            self.progress(span[0])
+            network = self._network(name, self.vectors(x, view), self._train, span)
             fitted[view, name] = Classifier(tuple(self._trained), network)
         return LayerProbes(fitted)
 
