@@ -41,8 +41,9 @@ def subject(result: Run) -> str:
 
 
 def subjects(result: Run) -> list[str]:
-    """The run's model and its datasets."""
-    return [model(result), *map(named.title, result.spec.datasets)]
+    """The run's model, and its dataset if it has just one: figures of several name them anyway."""
+    datasets = result.spec.datasets
+    return [model(result), *map(named.title, datasets if len(datasets) == 1 else ())]
 
 
 def task(result: Run) -> str:

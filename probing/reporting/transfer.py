@@ -205,7 +205,8 @@ def curves(
             result, measure.baselines(target)
         )
     return Chart(
-        f"{names.task(result)}: transfer by layer in {names.model(result)}, with 95% intervals",
+        f"{names.task(result)}: transfer from {title(result, source)} by layer in "
+        f"{names.model(result)}, with 95% intervals",
         f"{direction(measure.metric)}. The gap between the probe and the ceiling is what does not "
         "carry over. The ceiling and the baselines have learnt from the data that is scored; the "
         "probe has seen none of it.",

@@ -102,7 +102,7 @@ def three_matrices(result: Run, layer: int, number: int) -> dict[str, Chart]:
     truth = names.truth(result)
     gold, predicted = matrices(sentence, truth, {f"Predicted distances, layer {layer}": found})
     gap = found - tree_distances(sentence.heads or ())
-    minus = difference(f"Predicted minus {truth}", gap, sentence.words)
+    minus = difference(f"Predicted in layer {layer} minus {truth}", gap, sentence.words)
     return {"gold": gold, "predicted": predicted, "difference": minus}
 
 
