@@ -15,7 +15,12 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-_QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+_QUIET = [
+    "--disable-gpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 _IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 
 

@@ -16,12 +16,17 @@ def offline(home, *options):
     return harness.serve(home, *options, HF_HUB_OFFLINE="1", HF_HOME=str(home.parent / "no-models"))
 
 
-def new_page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+def new_context(browser):
+    return browser.new_context(viewport={"width": 1280, "height": 1000})
+
+
+def new_page(browser, context=None):
+    """In a context of its own unless one is given. It notes any request to another host."""
+    page = (context or new_context(browser)).new_page()
     page.set_default_timeout(120_000)
     page.outside = []
     elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1)")
-    page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
+    page.on("request", lambda sent: elsewhere.match(sent.url) and page.outside.append(sent.url))
     return page
 
 

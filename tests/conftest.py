@@ -69,11 +69,20 @@ def browser():
         yield started
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    """Shared, so that the browser fetches and compiles Streamlit's scripts once."""
+    from tests.browsing import new_context
+
+    return new_context(browser)
+
+
 @pytest.fixture
-def page(browser):
+def page(browser, context):
     from tests.browsing import new_page
 
-    page = new_page(browser)
+    context.clear_cookies()
+    page = new_page(browser, context)
     yield page
     assert not page.outside
     assert not page.get_by_test_id("stException").count()

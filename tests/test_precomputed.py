@@ -90,7 +90,9 @@ def test_a_model_does_not_differ_from_itself_but_bert_differs_from_the_lstm(home
 
 def typed_scores(text):
     """Percentages and decimals that stand in a lesson's text itself."""
-    return re.findall(r"\d+(?:\.\d+)? ?(?:%|percent)|\d\.\d+", re.sub(r"(?s)\{\{.*?\}\}", "", text))
+    return re.findall(
+        r"\d+(?:\.\d+)? ?(?:%|percent)|\d\.\d+", re.sub(r"(?s)\{\{.*?\}\}|95% interval", "", text)
+    )
 
 
 def test_a_score_that_is_typed_into_a_lesson_is_found():
