@@ -9,7 +9,7 @@ from probing.data.download import Remote
 
 TREEBANK = frozenset({"UPOS", "HEAD", "DEPREL or FEATS"})
 VERBS = frozenset({"label", "particle"})
-_VISITOR = re.compile("^v[0-9a-f]{10}-")
+VISITOR = "v[0-9a-f]{10}-"
 """In a class, this starts the name of each visitor's uploads."""
 LABELS = "<labels>"
 """What a run on bare vectors calls its data."""
@@ -105,7 +105,7 @@ def title(data: str) -> str:
         return f"{data} (model-labelled)" if NAMED[data].model_labelled else data
     if in_memory(data):
         return f"{data[1:-1]} (in memory)"
-    return _VISITOR.sub("", Path(data).name or data)
+    return re.sub(f"^{VISITOR}", "", Path(data).name or data)
 
 
 def in_memory(data: str) -> bool:

@@ -15,7 +15,7 @@ from probing.api import datasets, requests
 from probing.core import limits, paths
 from probing.core.errors import ProbingError
 from probing.core.spec import RunSpec
-from probing.data import saved
+from probing.data import named, saved
 from probing.models import families
 from probing.runs.jobs import BOARD
 
@@ -23,7 +23,7 @@ VISITOR_COOKIE = "probing_visitor"
 _MODELS = ("bert-base-uncased", "distilgpt2", "lstm-small", "xlm-roberta-base")
 _DATA = ("starter", "ewt", "starter-verbs", "pud-en", "pud-fr", "pud-zh")
 _FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:\\|/)(?:[^\s/\\'"]+[/\\])+""")
-_UPLOAD = re.compile(r"(?:, )?\bv[0-9a-f]{10}-[\w-]+")
+_UPLOAD = re.compile(rf"(?:, )?\b{named.VISITOR}[\w-]+")
 
 
 @dataclass(frozen=True)

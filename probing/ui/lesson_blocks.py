@@ -97,7 +97,6 @@ def _chart(block: Block, key: str) -> None:
     if found is None:
         return
     result = found[0]
-    show.about()
     if slides:
         settings["layer"] = _layer(result.layers, settings.get("layer", 0), f"{key}-{result.id}")
     with running.with_text():
@@ -124,7 +123,6 @@ def _sentence(block: Block, key: str) -> None:
 
 
 def _cloud(block: Block, key: str) -> None:
-    show.about()
     controls, picture = st.columns([2, 3])
     with controls:
         gap = st.slider("Gap between the classes", 0.0, 8.0, 6.0, 0.5, key=f"{key}-gap")
@@ -156,6 +154,7 @@ def draw(path: Path) -> None:
             # What lies between a prediction and its check would give the answer away.
             waiting = block.kind != "check"
             continue
+        show.about()
         try:
             with disk_faults():
                 _DRAW[block.kind](block, f"lesson-{path.stem}-{number}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from probing.core.errors import ProbingError
 from probing.data.corpus import Corpus
+from probing.data.splits import letters
 
 _SPLITS = {"train": "train(?:ing)?", "dev": "dev(?:el)?|val(?:id|idation)?", "test": "test"}
 _PART = re.compile(r"(?i)(?:[-_. ](?:part[-_ ]?)?(?:[a-z]|\d{1,2}|\d+-of-\d+)|(?<=test)\d)$")
@@ -67,7 +68,7 @@ def joins(name: str, parts: Mapping[Path, Corpus], splits: Mapping[Path, str | N
         seen: set[str] = set()
         repeats = 0
         for path in paths:
-            texts = ["".join(sentence.words) for sentence in parts[path].sentences]
+            texts = list(map(letters, parts[path].sentences))
             repeats += sum(text in seen for text in texts)
             seen.update(texts)
         listed = ", ".join(path.name for path in paths[:-1]) + f" and {paths[-1].name}"
