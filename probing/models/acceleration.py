@@ -20,6 +20,12 @@ def _gelu_by_sigmoid(x: Tensor) -> Tensor:
     return inner.mul_(x).sigmoid_().mul_(x)
 
 
+def _packed(weight: Tensor) -> Tensor:
+    """Copy a weight into oneDNN's own layout, for batches of some 512 tokens."""
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 512)
+    return packed
+
+
 def _linear(weight: Tensor, packed: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
     if x.requires_grad:  # oneDNN's product has no gradient.
         return nn.functional.linear(x, weight, bias)
@@ -42,8 +48,8 @@ def accelerate(model: nn.Module, settings: Settings) -> None:
             fused = partial(nn.functional.gelu, approximate="tanh")
             module.forward = _gelu_by_sigmoid if plain_cpu else fused
         elif onednn and (type(module) is nn.Linear or kind == "Conv1D"):
-            weight = module.weight.data if kind == "Linear" else module.weight.data.t().contiguous()
-            if kind == "Conv1D":
-                module.weight.data = weight.t()
-            packed = torch.ops.mkldnn._reorder_linear_weight(weight, 512) if small else weight
+            if kind == "Conv1D" and not small:  # Its weight is stored transposed.
+                module.weight.data = module.weight.data.t().contiguous().t()
+            weight = module.weight.data.t() if kind == "Conv1D" else module.weight.data
+            packed = _packed(weight) if small else weight
             module.forward = partial(_linear, weight, packed, module.bias)

@@ -142,10 +142,11 @@ class WordTokenizer:
             return None
         text = sentence.as_given().strip()
         encoding = self._backend.encode(text, add_special_tokens=False)
-        if any(token in text and id_ in encoding.ids for token, id_ in self._special.items()):
+        ids, offsets = encoding.ids, encoding.offsets
+        del encoding  # That of a book takes over a hundred megabytes.
+        if any(token in text and id_ in ids for token, id_ in self._special.items()):
             return None
-        places = located(text, sentence.words)
-        return self._aligned(text, places, encoding.ids, encoding.offsets)
+        return self._aligned(text, located(text, sentence.words), ids, offsets)
 
     def _templated(self, sentence: Sentence, wrapping: Wrapping) -> Tokens:
         """Encode a text in which whatever spells a special token is that token."""
