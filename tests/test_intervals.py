@@ -159,3 +159,11 @@ def test_one_score_of_many_may_lie_below_chance_by_luck():
 
     assert warnings(1)
     assert not warnings(13)
+
+
+@pytest.mark.parametrize("items", [5, 8])
+def test_many_differences_on_few_items_are_seldom_clear_by_luck(items):
+    bootstrap, random = Bootstrap(np.arange(items), 0), np.random.default_rng(0)
+    noise = random.normal(size=(300, 30, items))
+    wrong = [any(bootstrap.mean(one).sign(len(run)) for one in run) for run in noise]
+    assert np.mean(wrong) < 0.08

@@ -116,7 +116,7 @@ class Estimate:
 
     def _reach(self, variance: float, varying: float, tail: float) -> float:
         """Return how far the interval goes to each side of a score that is no share."""
-        from scipy.special import ndtri
+        from scipy.special import ndtri, stdtrit
 
         half_range = (self.bounds[1] - self.bounds[0]) / 2
         if math.isinf(half_range) and (self.units < FEW_UNITS or not varying):
@@ -127,7 +127,8 @@ class Estimate:
         step = unevenness * math.sqrt(variance / varying) if varying else 0.0
         reach = step - ndtri(tail) * math.sqrt(variance + step**2)
         if math.isinf(half_range):
-            return float(reach)
+            # With few units, the far tails of a corrected interval are much heavier than normal.
+            return float(max(reach, -stdtrit(self.units - 1, tail) * math.sqrt(variance)))
         # Where hardly any unit varies, a kind of unit that does may have been missed altogether.
         missed = 1 - tail ** (1 / self.sample.effective_units)
         return float(max(reach, half_range * missed / math.sqrt(1 + varying)))

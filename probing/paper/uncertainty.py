@@ -62,7 +62,8 @@ def _current(datasets: Sequence[DataUse]) -> Iterator[str]:
     yield (
         f"{'Otherwise the' if many else 'The'} variance came from a jackknife over the units. A "
         f"share got a binomial interval for the effective sample size{cite('korn1998confidence')}, "
-        "and any other score a normal one, widened to allow for one more unit that moves it."
+        "and any other score a normal one, widened to allow for one more unit that moves it. For a "
+        "score without bounds, that was never narrower than Student's t interval."
     )
 
 
