@@ -63,4 +63,5 @@ def million_words(setup: Setup) -> Iterator[Row]:
         seconds, peak = peak_memory([*command, "--device", "cpu"], interrupt=120)
         rows = len(out.read_text("utf-8").splitlines()) - 1
     work = f"Surprisal in one text of {MILLION:,} words, {name}, after two minutes"
-    yield work, f"{seconds:.0f} s", "–", "–", "–", f"{rows:,} rows, {peak:.2f} GB at the peak"
+    found = f"{rows:,} rows, {peak:.2f} GB at the peak"
+    yield work, f"{seconds:.0f} s of processor time", "–", "–", "–", found
