@@ -3,8 +3,10 @@
 import streamlit as st
 
 from probing.core.spec import Columns
+from probing.data import named
 from probing.ui import (
     address,
+    classroom,
     comparison,
     notices,
     sidebar,
@@ -20,7 +22,7 @@ SECTIONS = {
 }
 """For each task: its title, the dataset and the models on which it opens, and what draws it."""
 
-st.title("Is it surprised where people are?")
+st.title("Is it surprised where people are?", anchor="results")
 st.markdown(
     "A word's **surprisal** is how unexpected it is for the model, in bits: each bit halves its "
     "probability. People slow down on words that they did not expect, so the two can be compared. "
@@ -46,10 +48,16 @@ pasting = st.container()
 st.header("Your own stimuli", anchor="your-stimuli")
 st.markdown(
     "Upload plain text, a suite in SyntaxGym's format, or a table with a text, a region or a word "
-    "in each row. With columns for the item, the condition and the critical word you get the "
-    "effects, and with one of times the regression. Your rows come back with their surprisal."
+    "in each row. Your rows come back with their surprisal. With the columns `item`, `condition`, "
+    "`sentence` and `critical` (the critical word), the conditions are compared. With a word and "
+    "its reading time in each row, you see whether surprisal predicts the times."
 )
 upload_form.receive(Columns(rows="texts"))
+if (uploaded := address.get("data")) in classroom.uploads():
+    st.info(
+        f"{notices.text(named.title(uploaded))} is open. Its progress and results are "
+        "[at the top of this page](#results)."
+    )
 foot = st.container()
 if runs:
     with foot:

@@ -263,16 +263,24 @@ def test_each_lesson_has_the_student_predict_try_and_check(page, server):
         assert "{{" not in page.get_by_test_id("stMain").inner_text()
 
 
-def test_each_pasted_text_is_scored_and_uploaded_stimuli_get_their_effects(page, server):
+def test_each_pasted_text_is_scored_and_stimuli_get_their_effects(page, server, tmp_path):
     visit(page, f"{server.url}/surprisal?models=lstm-small")
     for word in ("dog", "<b>cat</b>", "man"):
         page.get_by_label("Your text", exact=True).first.fill(f"The {word} sleeps.")
         page.get_by_role("button", name="Score it").click()
         expect(page.locator("table.scores").get_by_text(word)).to_be_visible()
-    page.locator("input[type=file]").set_input_files(paths.ASSETS / "starter-garden-paths.tsv")
+    rows = (paths.ASSETS / "starter-garden-paths.tsv").read_text("utf-8").splitlines()
+    (tmp_path / "paths.tsv").write_text("\n".join(rows[:-1]), "utf-8")
+    page.locator("input[type=file]").set_input_files(tmp_path / "paths.tsv")
     page.get_by_label("Keep it under the name").fill("my-paths")
     page.get_by_role("button", name="Save the dataset").click()
     page.get_by_role("link", name="Open in Surprisal").click()
+    lacking = page.get_by_role("alert").filter(has_text="item 20 (no intransitive_comma)")
+    expect(lacking).to_be_visible()
+    page.get_by_role("link", name="at the top of this page").click()
+    expect(
+        page.get_by_role("heading", name="Is it surprised where people are?")
+    ).to_be_in_viewport()
     with page.expect_download() as saved:
         page.get_by_text("Every word's surprisal (CSV)").click()
     assert saved.value.path().read_text("utf-8-sig").startswith("item,condition,sentence,critical,")

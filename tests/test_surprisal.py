@@ -13,7 +13,7 @@ import probing
 from benchmarks.calibration.data import World
 from probing import ProbingError
 from probing.data import formulas, passages
-from probing.experiments.surprisal import typed
+from probing.experiments.surprisal import figures, typed
 from probing.models import scoring, word_surprisal
 from tests.helpers import cli, separated
 from tests.test_language_models import loaded, plainly
@@ -104,6 +104,13 @@ def test_the_users_rows_come_back_in_their_order_with_their_cells(tmp_path):
     assert np.allclose(found["surprisal"].astype(float), alone[[1, 0, 0, 2]], atol=1e-3)
 
 
+def test_a_shaded_text_names_the_words_that_the_model_does_not_know(tmp_path):
+    (tmp_path / "text.txt").write_text("The zxqvbl was old", "utf-8")
+    words = probing.surprisal(tmp_path / "text.txt", LSTM, **QUIET).table("surprisals")
+    assert figures.shaded("A text", [words], "surprisal").reading.endswith("too pale: zxqvbl.")
+    assert "pale" not in figures.shaded("A text", [words[2:]], "surprisal").reading
+
+
 def test_the_context_is_the_text_or_by_choice_the_sentence(tmp_path):
     (tmp_path / "story.txt").write_text("The dog barks.\n\nThe dog barks.\n")
     whole, each = (words(tmp_path / "story.txt", context=c) for c in ("text", "sentence"))
@@ -115,7 +122,7 @@ def test_the_context_is_the_text_or_by_choice_the_sentence(tmp_path):
 def test_a_two_by_two_design_gives_paired_effects_and_names_a_lacking_item():
     table = pd.read_csv(probing.core.paths.ASSETS / "starter-garden-paths.tsv", sep="\t")[:-1]
     result = probing.surprisal(table, LSTM, **QUIET)
-    assert any("lack a condition" in w and "20 (intransitive_comma)" in w for w in result.warnings)
+    assert any("left out: item 20 (no intransitive_comma)" in w for w in result.warnings)
     scored = result.table("surprisals").query("item != '20'")
     critical = scored[scored["word"].str.rstrip(".") == scored["critical"]]
     means = critical.groupby("condition")["surprisal"].mean()

@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from probing import experiments
-from probing.experiments.surprisal import WORDS, figures
+from probing.data.psycholinguistics import SYNTAXGYM, UCL
+from probing.experiments.surprisal import WORDS, design, figures
 from probing.experiments.surprisal.base import MEASURES
 from probing.models import families
 from probing.reporting import names, report
@@ -15,6 +16,23 @@ from probing.runs.result import Run
 from probing.ui import address, downloads, inspector, notices, parts, show, sidebar
 
 _EXAMPLE = "While the man hunted the deer ran into the woods."
+_SUITES = """
+| The name begins with | What is tested |
+|---|---|
+| center_embed | A clause inside another: each verb must suit its own subject |
+| cleft | *What she did was…* asks for a verb, and *What she ate was…* for a noun |
+| fgd | Filler and gap: after *I know what*, a phrase must be missing later on |
+| mvrr | A garden path in which a relative clause looks like the main verb |
+| npi | Words such as *any* and *ever* need a negation in the right place |
+| npz | A garden path in which a subject looks like an object |
+| number | A verb agrees with its subject, past another noun |
+| reflexive | *Herself* or *themselves* agrees with the subject, past another noun |
+| subordination | A clause that begins with a word such as *as* needs a main clause |
+
+The endings name variants, such as *prep*, *src* and *orc* for a prepositional phrase, a subject
+relative clause or an object relative clause in between. Three suites are not in the mean, since
+the published mean leaves them out.
+"""
 
 
 def _findings(runs: Sequence[Run]) -> None:
@@ -49,6 +67,9 @@ def conditions(runs: Sequence[Run]) -> None:
             "an unambiguous twin (*the horse that was raced…*). In MV/RR a relative clause looks "
             "like the main verb. In NP/S and NP/Z a subject looks like an object."
         )
+    for warning in first.warnings:
+        if design.LACKING in warning:
+            notices.warning(warning)
     show.of(runs, "scores", measure=measure)
     for run in show.named(runs):
         said = figures.finding(run, measure)
@@ -89,6 +110,9 @@ def suites(runs: Sequence[Run]) -> None:
         "says where a model should be the more surprised. An item passes if the formula holds."
     )
     _findings(runs)
+    if runs[0].spec.data == SYNTAXGYM.name:
+        with st.expander("What the suites' names mean"):
+            st.markdown(_SUITES)
     show.of(runs, "scores")
     _offer_the_words(runs)
 
@@ -107,6 +131,11 @@ def reading(runs: Sequence[Run]) -> None:
         "Long and rare words take longer to read. Does surprisal tell anything beyond that? The "
         "**gain** is how much better it predicts the times of texts that the fit has not seen."
     )
+    if runs[0].spec.data == UCL.name and "columns" not in runs[0].spec.chosen:
+        st.caption(
+            "These are first-pass times: how long the eyes stay on a word before they first leave "
+            "it. A skipped word counts as 0 ms, so the means are short."
+        )
     _findings(runs)
     show.of(runs, "fit")
     show.of(runs, "scores")

@@ -92,7 +92,8 @@ def times(run: Run) -> Curves:
     return Curves(
         "Reading time against surprisal",
         "Each point is a tenth of the words. Surprising words are also long and rare, so the "
-        "adjusted times have the part of those, and of the word before, taken out.",
+        "adjusted times have the part of those, and of the word before, taken out. Where models "
+        "are compared, only the adjusted times are drawn.",
         Axis("surprisal", "Surprisal (bits)"),
         Axis("value", "Mean reading time (ms)"),
         series,
@@ -111,7 +112,10 @@ def summary(run: Run) -> Table:
         ]
     ]
     header = ["Words", "Gain", "Shuffled", *(f"ms a bit: {title}" for title in WORDS.values())]
-    note = "The gain is in held-out log-likelihood a word, in nats. Times are taken to be in ms."
+    note = (
+        "The gain is in held-out log-likelihood a word, in nats. A word's time, taken to be in ms, "
+        "is fitted to its own surprisal and to that of the word before."
+    )
     return Table("Surprisal and reading times", header, rows, note, _TERMS)
 
 
@@ -128,6 +132,6 @@ def finding(run: Run) -> str:
         )
     own, before = (_own(run, SLOPE, view=view) for view in WORDS)
     return (
-        f"{said} So it predicts the times beyond length and frequency. A bit more adds {own} ms on "
-        f"the word itself, and {before} ms on the next."
+        f"{said} So it predicts the times beyond length and frequency. Each bit of a word's "
+        f"surprisal adds {own} ms to its own time, and {before} ms to the next word's."
     )

@@ -28,6 +28,7 @@ _PLACED: dict[str, type] = {
 MEANS = Schema("means", **_PLACED, condition=str)
 EFFECTS = Schema("effects", **_PLACED, effect=str, items=int, critical=bool, clear=bool)
 CRITICAL = ("the critical word", "one word later", "two words later")
+LACKING = "items lack a condition, and are left out"
 _BEFORE = ("two words before", "one word before")
 _MOST_COMPARED = 4
 """Of more conditions than this, which form no two factors, each is set against the first."""
@@ -81,15 +82,13 @@ def designs(passages: Sequence[Passage], warnings: list[str]) -> list[Design]:
         items = _without_fillers(every, warnings)
         conditions = list(dict.fromkeys(c for own in items.values() for c in own))
         lacking = [
-            f"{item} ({'; '.join(name_of(c) for c in conditions if c not in own)})"
+            f"item {item} (no {' or '.join(name_of(c) for c in conditions if c not in own)})"
             for item, own in items.items()
             if len(own) < len(conditions)
         ]
         if lacking:
             where = f"In {group}, these" if group else "These"
-            warnings.append(
-                f"{where} items lack a condition, and are left out: {listed(lacking, 20)}."
-            )
+            warnings.append(f"{where} {LACKING}: {listed(lacking, 20)}.")
         whole = [
             [own[c] for c in conditions] for own in items.values() if len(own) == len(conditions)
         ]

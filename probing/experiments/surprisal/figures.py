@@ -15,6 +15,7 @@ from probing.figures.charts import Axis, Curves, Dots, Series
 from probing.figures.diagrams import Diagram
 from probing.figures.figure import Row
 from probing.figures.tables import Cell, Table, Value
+from probing.fitting.pitfalls import listed
 from probing.reporting import names
 from probing.runs.result import Run
 
@@ -83,8 +84,9 @@ def effects(run: Run, measure: str | None = None, group: str | None = None) -> D
     return Dots(
         f"How much more surprising one condition is than another ({MEASURES[measure]})",
         "Each dot is a mean over items. To the right of the line, the first condition is the more "
-        "surprising. One bit more makes a word half as likely."
-        + " The interaction is a difference of two differences, as the table says."
+        "surprising. One bit more makes a word half as likely. A verdict allows for the number of "
+        "differences at all the places, so a bar can miss zero and still not count as clear."
+        + " The interaction is a difference of two differences, which the table of scores names."
         * any(_short(row) != _name(row) for row in rows),
         x,
         Axis("value", "Difference in surprisal (bits)"),
@@ -174,6 +176,10 @@ def shaded(title: str, texts: Sequence[pd.DataFrame], measure: str) -> Diagram:
         for own in texts
     ]
     reading = f"The deeper the orange, the less expected the word, up to {_FULL_SHADE} bits."
+    # A user's own column of that name holds text, which never equals True.
+    unknown = [own["word"][own["unknown"].eq(True)] for own in texts if "unknown" in own]
+    if words := list(dict.fromkeys(word for own in unknown for word in own)):
+        reading += f" Words that the model does not know are far too pale: {listed(words)}."
     return shading.diagram(f"{title} ({MEASURES[measure]})", reading, lines, ("Surprisal",))
 
 
@@ -259,13 +265,14 @@ def expected(words: pd.DataFrame, masked: bool) -> Table:
         [
             row["word"] + " (unknown to the model)" * row["unknown"],
             *(Value(row[measure], form=".2f") for measure in MEASURES),
-            row["expected"],
+            row["expected"].replace(", ", " · "),  # A guess is often a comma itself.
         ]
         for row in words.to_dict("records")
     ]
     note = "The summed value adds up the word's tokens. The whole word's also counts its ending."
     if masked:
         note = "This model sees the words on both sides, so its surprisal is not a reader's."
+    note += " The guesses are the likeliest tokens, which may be only the start of a word."
     if words["unknown"].any():
         note += " An unknown word gets the unknown token's surprisal, which is far too low."
     header = ["Word", "Whole word (bits)", "Summed (bits)", "The model expected"]
