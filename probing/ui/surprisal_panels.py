@@ -23,6 +23,7 @@ _SUITES = """
 | cleft | *What she did was…* asks for a verb, and *What she ate was…* for a noun |
 | fgd | Filler and gap: after *I know what*, a phrase must be missing later on |
 | mvrr | A garden path in which a relative clause looks like the main verb |
+| nn-nv-rpl | *The company supplies…*, where *supplies* may be a noun or a verb |
 | npi | Words such as *any* and *ever* need a negation in the right place |
 | npz | A garden path in which a subject looks like an object |
 | number | A verb agrees with its subject, past another noun |

@@ -265,7 +265,8 @@ def expected(words: pd.DataFrame, masked: bool) -> Table:
         [
             row["word"] + " (unknown to the model)" * row["unknown"],
             *(Value(row[measure], form=".2f") for measure in MEASURES),
-            row["expected"].replace(", ", " · "),  # A guess is often a comma itself.
+            # The guesses are quoted, since one of them is often a comma itself.
+            " ".join(f"“{guess}”" for guess in row["expected"].split(", ") if guess),
         ]
         for row in words.to_dict("records")
     ]
