@@ -17,6 +17,7 @@ from probing.figures.figure import Row
 from probing.figures.tables import Cell, Table, Value
 from probing.fitting.pitfalls import listed
 from probing.reporting import names
+from probing.reporting.prose import quoted
 from probing.runs.result import Run
 
 _TERMS = ("Surprisal", "Interval")
@@ -266,7 +267,7 @@ def expected(words: pd.DataFrame, masked: bool) -> Table:
             row["word"] + " (unknown to the model)" * row["unknown"],
             *(Value(row[measure], form=".2f") for measure in MEASURES),
             # The guesses are quoted, since one of them is often a comma itself.
-            " ".join(f"“{guess}”" for guess in row["expected"].split(", ") if guess),
+            " ".join(quoted(guess) for guess in row["expected"].split(", ") if guess),
         ]
         for row in words.to_dict("records")
     ]
